@@ -1,0 +1,58 @@
+"""Restore colour and clarity to underwater photos and video."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from unmurk.errors import UnmurkError
+
+if TYPE_CHECKING:
+    from unmurk import codec, metrics
+    from unmurk.correction import Correction
+    from unmurk.evaluation import evaluate
+    from unmurk.methods import Enhancer, enhance, load
+    from unmurk.pipeline.batch import enhance_many
+    from unmurk.pipeline.file import enhance_file
+    from unmurk.pipeline.frames import LiveEnhancer
+    from unmurk.pipeline.survey import fit
+
+__version__ = "0.1.0"
+__all__ = [
+    "Correction",
+    "Enhancer",
+    "LiveEnhancer",
+    "UnmurkError",
+    "codec",
+    "enhance",
+    "enhance_file",
+    "enhance_many",
+    "evaluate",
+    "fit",
+    "load",
+    "metrics",
+]
+
+# Names load on first use, so that `unmurk --help` imports no numerical library.
+_HOMES = {
+    "Correction": "correction",
+    "Enhancer": "methods",
+    "LiveEnhancer": "pipeline.frames",
+    "enhance": "methods",
+    "enhance_file": "pipeline.file",
+    "enhance_many": "pipeline.batch",
+    "evaluate": "evaluation",
+    "fit": "pipeline.survey",
+    "load": "methods",
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        if name in ("codec", "metrics", "nets", "training"):
+            return import_module(f"unmurk.{name}")
+        if name in _HOMES:
+            return getattr(import_module(f"unmurk.{_HOMES[name]}"), name)
+        raise AttributeError(f"module 'unmurk' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

@@ -1,0 +1,43 @@
+"""What a method is, and where its weights came from."""
+
+import json
+from dataclasses import asdict, dataclass, field
+from typing import Any, Self
+
+from unmurk.errors import UnmurkError
+
+FORMAT_VERSION = 1
+METADATA_KEY = "unmurk.card"
+
+
+@dataclass(frozen=True)
+class Card:
+    """Travels inside a model file, as JSON in the ONNX metadata."""
+
+    name: str
+    summary: str
+    kind: str = "classical"
+    """Which code runs the graph: "correction", "ccl-net" or "uw-cvgan"; "classical" has no graph."""
+    data: str = ""
+    recipe: dict[str, Any] = field(default_factory=dict)
+    scores: dict[str, Any] = field(default_factory=dict)
+    terms: str = "MIT"
+    parameters: int = 0
+    multiply_adds: int = 0
+    """Of the network, for one 620 x 460 picture."""
+    weights_hash: str = ""
+    """SHA-256 of the model file, filled in when it is loaded."""
+
+    def to_json(self) -> str:
+        return json.dumps({"version": FORMAT_VERSION, **asdict(self)}, ensure_ascii=False)
+
+    @classmethod
+    def from_json(cls, text: str) -> Self:
+        try:
+            fields = json.loads(text)
+            version = fields.pop("version")
+            if version > FORMAT_VERSION:
+                raise UnmurkError(f"its format is version {version}, which needs a newer unmurk")
+            return cls(**fields)
+        except (ValueError, TypeError, KeyError, AttributeError) as error:
+            raise UnmurkError("its card is damaged") from error

@@ -1,0 +1,43 @@
+"""The `unmurk` command. Each command's module imports what it needs only when it runs."""
+
+import sys
+from collections.abc import Sequence
+
+from cyclopts import App, CycloptsError
+
+from unmurk import __version__
+from unmurk.errors import UnmurkError, UsageError
+
+_COMMANDS = {
+    "enhance": "Restore photos, clips or whole folders.",
+    "fit": "Fit one correction to a sample of pictures, for one look or a LUT.",
+    "live": "Restore a camera or a network stream as it arrives.",
+    "serve": "Open a local page for looking, comparing and adjusting.",
+    "methods": "List the methods, or show one's card.",
+    "encode": "Enhance a photo into a packet of a few kilobytes.",
+    "decode": "Turn a packet back into a photo.",
+    "evaluate": "Score and compare methods on a folder of pictures.",
+    "train": "Train or fine-tune a model.",
+    "import-weights": "Turn CCL-Net's official checkpoints into a model file.",
+}
+
+app = App(
+    name="unmurk",
+    help="Restore colour and clarity to underwater photos and video.",
+    version=__version__,
+    result_action="return_value",
+)
+for _position, (_name, _summary) in enumerate(_COMMANDS.items()):
+    _module = _name.replace("-", "_")
+    app.command(f"unmurk.cli.{_module}:{_module}", name=_name, help=_summary, sort_key=_position)
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run a command. The status is 0 when all went well, 1 when an input failed, 2 for a wrong call."""
+    try:
+        return app(arguments, exit_on_error=False, print_error=False) or 0
+    except (CycloptsError, UnmurkError) as error:
+        print("unmurk:", " ".join(str(error).splitlines()), file=sys.stderr)
+        return 2 if isinstance(error, CycloptsError | UsageError) else 1
+    except KeyboardInterrupt:
+        return 130

@@ -1,0 +1,83 @@
+"""The bundled methods, and loading one by name or from a file."""
+
+import os
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from pathlib import Path
+from pkgutil import resolve_name
+
+from unmurk.card import Card
+from unmurk.errors import UnmurkError, UsageError
+from unmurk.methods.enhancer import Enhancer, Runtime
+
+WEIGHTS = Path(__file__).with_name("weights")
+DEFAULT_METHOD = "natural"
+
+
+@dataclass(frozen=True)
+class Entry:
+    summary: str
+    runner: str
+    """The enhancer's class within this package, imported only when the method is used."""
+    weights: str | None = None
+
+
+_RUNNERS = {"correction": "predicted:Predicted", "ccl-net": "ccl_net:CclNet", "uw-cvgan": "uw_cvgan:UwCvgan"}
+
+CATALOGUE = {
+    "natural": Entry("True-to-life colour in real time; the default", _RUNNERS["correction"], "natural.onnx"),
+    "vivid": Entry("More contrast and colour, just as fast", _RUNNERS["correction"], "vivid.onnx"),
+    "ccl-net": Entry("CCL-Net (Liu et al. 2024), exactly; slow on a CPU", _RUNNERS["ccl-net"], "ccl-net.onnx"),
+    "ccl-net-fast": Entry("CCL-Net with its colour stage on a reduced copy", "ccl_net:CclNetFast", "ccl-net.onnx"),
+    "uw-cvgan": Entry("A small UW-CVGAN (Pucci et al. 2023); made for packets", _RUNNERS["uw-cvgan"], "uw-cvgan.onnx"),
+    "fusion": Entry("An approximation of colour balance and fusion (Ancuti et al. 2018)", "fusion:Fusion"),
+    "mlle": Entry("An approximation of MLLE (Zhang et al. 2022)", "mlle:Mlle"),
+    "none": Entry("The input as it is, for tables", "enhancer:Unchanged"),
+}
+
+
+def load(
+    name_or_path: str | os.PathLike[str] = DEFAULT_METHOD,
+    *,
+    device: str = "cpu",
+    threads: int | None = None,
+    working_size: int | None = None,
+) -> Enhancer:
+    """A bundled method by name, or a model file by path. Recent ones stay loaded."""
+    runtime = Runtime(device, threads, working_size)
+    if isinstance(name_or_path, str) and name_or_path.lower() in CATALOGUE:
+        return _bundled(name_or_path.lower(), runtime)
+    path = Path(name_or_path)
+    if path.is_file():
+        status = path.stat()
+        return _from_file(path.absolute(), (status.st_ino, status.st_mtime_ns, status.st_size), runtime)
+    if path.suffix.lower() == ".onnx":
+        raise UsageError(f"model file {path} does not exist")
+    raise UsageError(f"unknown method {str(name_or_path)!r}: choose from {', '.join(CATALOGUE)}, or give a model file")
+
+
+@lru_cache(maxsize=16)
+def _bundled(name: str, runtime: Runtime) -> Enhancer:
+    entry = CATALOGUE[name]
+    runner = resolve_name(f"{__package__}.{entry.runner}")
+    if entry.weights is None:
+        return runner(Card(name, entry.summary), runtime)
+    from unmurk.methods.model_file import read_model
+
+    model = read_model(WEIGHTS / entry.weights)
+    return runner(replace(model, card=replace(model.card, name=name, summary=entry.summary)), runtime)
+
+
+@lru_cache(maxsize=4)
+def _from_file(path: Path, _version: tuple[int, ...], runtime: Runtime) -> Enhancer:
+    from unmurk.methods.model_file import read_model
+
+    try:
+        model = read_model(path)
+        if model.card.kind not in _RUNNERS:
+            raise UnmurkError(f"its kind, {model.card.kind!r}, is not one that this unmurk runs")
+        return resolve_name(f"{__package__}.{_RUNNERS[model.card.kind]}")(model, runtime)
+    except UsageError:
+        raise
+    except UnmurkError as error:
+        raise UnmurkError(f"cannot use {path} as a model: {error}") from error

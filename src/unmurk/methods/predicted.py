@@ -1,0 +1,42 @@
+"""Methods whose network reads a thumbnail and predicts a correction: `natural` and `vivid`."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from unmurk.correction import Correction
+from unmurk.correction.shrink import THUMBNAIL_SIDE, thumbnail
+from unmurk.image import Floats, Image, check_image
+from unmurk.methods.enhancer import Enhancer, Runtime
+from unmurk.methods.model_file import ModelFile, open_session
+
+QUANTILES = np.array([0.0005, 0.005, 0.02, 0.1, 0.25, 0.5, 0.75, 0.9, 0.98, 0.995, 0.9995])
+OUTPUTS = ["matrix", "bias", "curve", "gain", "offset", "detail", "strength"]
+_RANKS = np.rint(QUANTILES * (THUMBNAIL_SIDE**2 - 1)).astype(np.intp)
+
+
+def network_inputs(small: Floats) -> dict[str, Floats]:
+    """A thumbnail as planes, with each channel's quantiles: NumPy sorts far faster than a graph does."""
+    planes = np.ascontiguousarray(small.transpose(2, 0, 1)).clip(0, 1)
+    return {"thumbnail": planes, "quantiles": np.sort(planes.reshape(3, -1))[:, _RANKS]}
+
+
+class Predicted(Enhancer):
+    def __init__(self, model: ModelFile, runtime: Runtime) -> None:
+        super().__init__(model.card, runtime)
+        # The network is too small to gain from a second thread.
+        self._session = open_session(model.content, replace(runtime, threads=1))
+
+    def analyse(self, image: Image) -> Correction:
+        check_image(image)
+        return self._predict(thumbnail(image, self.runtime.threads))
+
+    def __call__(self, image: Image, strength: float = 1.0) -> Image:
+        check_image(image)
+        small = thumbnail(image, self.runtime.threads)
+        return self._predict(small).with_strength(strength).apply(image, threads=self.runtime.threads, small=small)
+
+    def _predict(self, small: Floats) -> Correction:
+        inputs = {name: values[None] for name, values in network_inputs(small).items()}
+        matrix, bias, curve, gain, offset, detail, strength = (row[0] for row in self._session.run(OUTPUTS, inputs))
+        return Correction(matrix, bias, curve, gain, offset, detail, float(strength.clip(0, 1)))

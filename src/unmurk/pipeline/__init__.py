@@ -1,0 +1,1 @@
+"""Whole jobs: one photo, one clip, a live feed, a batch."""

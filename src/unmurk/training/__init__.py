@@ -1,0 +1,1 @@
+"""Losses, data, one training loop, and a recipe for each model."""
