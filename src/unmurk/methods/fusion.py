@@ -1,0 +1,67 @@
+"""An approximation of colour balance and fusion (Ancuti et al., IEEE TIP 2018), which has no official code."""
+
+import cv2
+import numpy as np
+
+from unmurk.image import LUMA, Floats, Image
+from unmurk.methods.enhancer import ImageToImage
+from unmurk.methods.stretch import ONE_LEVEL, stretch
+
+_GAMMA = 1.2
+_TAIL, _WIDEST_TAIL = 0.005, 0.05
+_UNSHARP_HALVINGS = 5  # Down and up again by this many levels is a Gaussian blur of about 26 pixels.
+_COARSEST_SIDE = 32
+_WEIGHT_FLOOR = 0.1
+
+
+class Fusion(ImageToImage):
+    """Balances the colour, then blends a darkened and a sharpened copy, each where it shows more."""
+
+    def restore(self, picture: Floats) -> Floats:
+        balanced = _balance(picture.transpose(2, 0, 1).copy()).clip(0, 1)
+        darkened = balanced**_GAMMA
+        sharpened = (balanced + np.stack([_stretched_detail(plane) for plane in balanced])) / 2
+        dark, sharp = _weight(darkened), _weight(sharpened)
+        # The two shares add up to one, so one pyramid of the difference does the work of two.
+        towards_dark = _weigh_by_scale(cv2.merge(list(darkened - sharpened)), dark / (dark + sharp))
+        return (towards_dark + cv2.merge(list(sharpened))).clip(0, 1)
+
+
+def _balance(planes: Floats) -> Floats:
+    """Make up red from green, then stretch each channel, clipping more of a weaker one."""
+    red, green, _ = planes
+    red += (green.mean() - red.mean()) * (1 - red) * green
+    means = np.maximum(planes.mean(axis=(1, 2)), ONE_LEVEL)
+    tails = np.minimum(_TAIL * means.max() / means, _WIDEST_TAIL)
+    return np.stack([stretch(plane, tail, if_flat=plane) for plane, tail in zip(planes, tails, strict=True)])
+
+
+def _stretched_detail(plane: Floats) -> Floats:
+    blurred: Image = plane
+    sizes = []
+    for _ in range(_UNSHARP_HALVINGS):
+        sizes.append(blurred.shape[::-1])
+        blurred = cv2.pyrDown(blurred)
+    for size in reversed(sizes):
+        blurred = cv2.pyrUp(blurred, dstsize=size)
+    return stretch(plane - blurred, 0, if_flat=plane)
+
+
+def _weight(planes: Floats) -> Floats:
+    """Contrast, saliency and saturation, added up."""
+    luma = LUMA[0] * planes[0] + LUMA[1] * planes[1] + LUMA[2] * planes[2]
+    contrast = np.abs(cv2.Laplacian(luma, -1))
+    saturation = np.sqrt(np.square(planes - luma).mean(axis=0))
+    lab = cv2.cvtColor(cv2.GaussianBlur(cv2.merge(list(planes)), (5, 5), 0), cv2.COLOR_RGB2Lab)
+    saliency = np.sqrt(sum(np.square(plane - plane.mean()) for plane in map(np.asarray, cv2.split(lab))))
+    return contrast + saliency / max(saliency.max(), 1) + saturation + _WEIGHT_FLOOR
+
+
+def _weigh_by_scale(picture: Image, share: Image) -> Floats:
+    """Multiply each level of the picture's Laplacian pyramid by that level of `share`'s Gaussian one, and collapse."""
+    shares = cv2.merge([share] * 3)
+    if min(share.shape) < _COARSEST_SIDE:
+        return picture * shares
+    coarse, size = cv2.pyrDown(picture), share.shape[::-1]
+    band = picture - cv2.pyrUp(coarse, dstsize=size)
+    return band * shares + cv2.pyrUp(_weigh_by_scale(coarse, cv2.pyrDown(share)), dstsize=size)
