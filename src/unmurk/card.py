@@ -17,7 +17,7 @@ class Card:
     name: str
     summary: str
     kind: str = "classical"
-    """Which code runs the graph: "correction", "ccl-net" or "uw-cvgan"; "classical" has no graph."""
+    """Which code runs the graph: "correction", "ccl-net", "ccl-net-fast" or "uw-cvgan"; "classical" has no graph."""
     data: str = ""
     recipe: dict[str, Any] = field(default_factory=dict)
     scores: dict[str, Any] = field(default_factory=dict)

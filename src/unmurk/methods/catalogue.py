@@ -22,18 +22,29 @@ class Entry:
     weights: str | None = None
 
 
-_RUNNERS = {"correction": "predicted:Predicted", "ccl-net": "ccl_net:CclNet", "uw-cvgan": "uw_cvgan:UwCvgan"}
+_RUNNERS = {
+    "correction": "predicted:Predicted",
+    "ccl-net": "ccl_net:CclNet",
+    "ccl-net-fast": "ccl_net:CclNetFast",
+    "uw-cvgan": "uw_cvgan:UwCvgan",
+}
 
 CATALOGUE = {
     "natural": Entry("True-to-life colour in real time; the default", _RUNNERS["correction"], "natural.onnx"),
     "vivid": Entry("More contrast and colour, just as fast", _RUNNERS["correction"], "vivid.onnx"),
     "ccl-net": Entry("CCL-Net (Liu et al. 2024), exactly; slow on a CPU", _RUNNERS["ccl-net"], "ccl-net.onnx"),
-    "ccl-net-fast": Entry("CCL-Net with its colour stage on a reduced copy", "ccl_net:CclNetFast", "ccl-net.onnx"),
+    "ccl-net-fast": Entry("CCL-Net with its colour stage on a reduced copy", _RUNNERS["ccl-net-fast"], "ccl-net.onnx"),
     "uw-cvgan": Entry("A small UW-CVGAN (Pucci et al. 2023); made for packets", _RUNNERS["uw-cvgan"], "uw-cvgan.onnx"),
     "fusion": Entry("An approximation of colour balance and fusion (Ancuti et al. 2018)", "fusion:Fusion"),
     "mlle": Entry("An approximation of MLLE (Zhang et al. 2022)", "mlle:Mlle"),
     "none": Entry("The input as it is, for tables", "enhancer:Unchanged"),
 }
+
+
+def model_path(name_or_path: str) -> Path:
+    """The model file of a bundled method, or else the path itself."""
+    entry = CATALOGUE.get(name_or_path.lower())
+    return WEIGHTS / entry.weights if entry and entry.weights else Path(name_or_path)
 
 
 def load(

@@ -1,0 +1,51 @@
+"""Running CCL-Net's graph."""
+
+from typing import ClassVar
+
+import cv2
+import numpy as np
+
+from unmurk.image import Floats, Image, from_float, size_within
+from unmurk.methods.enhancer import ImageToImage, Runtime
+from unmurk.methods.model_file import ModelFile, open_session
+
+FAST_COLOUR_SIZE = 112
+_LOWEST, _SPAN = np.array([0, 42, 20], np.int32), np.array([255, 184, 203], np.int32)
+
+
+def to_scaled_lab(rgb: Image) -> Image:
+    """uint8 RGB to the authors' uint8 Lab, whose a and b are stretched to the sRGB gamut and truncated."""
+    return (255 * (cv2.cvtColor(rgb, cv2.COLOR_RGB2Lab) - _LOWEST) // _SPAN).clip(0, 255).astype(np.uint8)
+
+
+def signed_planes(levels: Image) -> Floats:
+    """H x W x C in 0..255 to C x H x W in -1..1."""
+    return np.ascontiguousarray(levels.transpose(2, 0, 1), np.float32) / np.float32(127.5) - 1
+
+
+def network_inputs(rgb: Image, colour_size: int | None) -> dict[str, Floats]:
+    """A batch of one: a uint8 picture in scaled Lab, and its a and b with a long side of at most `colour_size`."""
+    lab = to_scaled_lab(rgb)
+    chroma = lab[..., 1:].astype(np.float32)
+    if colour_size is not None:
+        chroma = cv2.resize(chroma, size_within(*lab.shape[:2], colour_size)[::-1], interpolation=cv2.INTER_AREA)
+    return {"lab": signed_planes(lab)[None], "chroma": signed_planes(chroma)[None]}
+
+
+class CclNet(ImageToImage):
+    colour_size: ClassVar[int | None] = None
+
+    def __init__(self, model: ModelFile, runtime: Runtime) -> None:
+        super().__init__(model.card, runtime)
+        self._session = open_session(model.content, runtime)
+
+    def restore(self, picture: Floats) -> Floats:
+        inputs = network_inputs(from_float(picture, np.uint8), self.colour_size)
+        (rgb,) = self._session.run(None, {wanted.name: inputs[wanted.name] for wanted in self._session.get_inputs()})
+        return np.ascontiguousarray(rgb[0].transpose(1, 2, 0) + 1) / 2
+
+
+class CclNetFast(CclNet):
+    """The colour stage is 99% of the arithmetic and changes slowly across a picture, so it reads a reduced copy."""
+
+    colour_size = FAST_COLOUR_SIZE

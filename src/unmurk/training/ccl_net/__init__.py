@@ -1,0 +1,1 @@
+"""Training CCL-Net, and importing its authors' weights."""

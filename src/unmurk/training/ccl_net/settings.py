@@ -1,0 +1,39 @@
+"""CCL-Net's settings. The defaults are the paper's."""
+
+from dataclasses import dataclass
+from typing import Any, ClassVar, Literal
+
+from unmurk.training.settings import Backbone, Settings, setting
+
+Ablation = Literal["none", "no-cc", "no-hr", "no-cl", "raw-negative"]
+
+_CPU = {"backbone": "vgg16", "colour_size": 36, "haze_size": 64, "contrastive_batch": 2, "cached_size": 64}
+
+
+@dataclass(frozen=True, kw_only=True)
+class CclNetSettings(Settings):
+    """CCL-Net, in two stages. The defaults are the paper's and want a GPU; see --preset."""
+
+    recipe: ClassVar[str] = "unmurk.training.ccl_net.recipe:CclNetRecipe"
+    presets: ClassVar[dict[str, dict[str, Any]]] = {
+        "paper": {},
+        "cpu": _CPU | {"colour_steps": 400, "haze_steps": 4000},
+        "ablation": _CPU | {"colour_size": 24, "colour_steps": 100, "haze_size": 48, "haze_steps": 600, "fast": True},
+    }
+
+    colour_steps: int = setting(15_000, "Steps for CC-Net: the paper's 150 epochs of 800 pairs.")
+    haze_steps: int = setting(15_000, "Steps for HR-Net.")
+    colour_rate: float = setting(5e-4, "CC-Net's learning rate.")
+    haze_rate: float = setting(1e-3, "HR-Net's learning rate.")
+    colour_size: int = setting(256, "The side of CC-Net's training pictures.", least=16)
+    haze_size: int = setting(256, "The side of HR-Net's training pictures.", least=16)
+    cached_size: int | None = setting(None, "The side at which CC-Net prepares HR-Net's inputs. Default: theirs.")
+    backbone: Backbone = setting("vgg19", "The network in which the contrastive loss measures distance.")
+    colour_contrast: float = setting(0.005, "The weight of the contrastive loss for CC-Net.")
+    haze_contrast: float = setting(0.5, "The weight of the contrastive loss for HR-Net.")
+    contrastive_batch: int | None = setting(None, "Measure that loss on this many pictures of a batch.", least=1)
+    positive: Literal["chroma", "reference"] = setting(
+        "chroma", "CC-Net's positive: raw lightness with the reference's chroma (paper), or the reference (code)."
+    )
+    ablation: Ablation = setting("none", "A row of the paper's Table III.")
+    fast: bool = setting(False, "Write a model that runs as ccl-net-fast does.")

@@ -1,0 +1,1 @@
+"""Training the fast models, `natural` and `vivid`."""
