@@ -10,9 +10,12 @@ from cyclopts import App, Parameter
 
 from unmurk.errors import needs_extra
 from unmurk.training.ccl_net.settings import CclNetSettings
+from unmurk.training.natural.settings import NaturalSettings, VividSettings
 from unmurk.training.settings import Settings
 
 RECIPES: dict[str, type[Settings]] = {
+    "natural": NaturalSettings,
+    "vivid": VividSettings,
     "ccl-net": CclNetSettings,
 }
 

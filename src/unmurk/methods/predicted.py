@@ -21,6 +21,12 @@ def network_inputs(small: Floats) -> dict[str, Floats]:
     return {"thumbnail": planes, "quantiles": np.sort(planes.reshape(3, -1))[:, _RANKS]}
 
 
+def first_correction(outputs: list[Floats]) -> Correction:
+    """The first of a network's batch of results."""
+    matrix, bias, curve, gain, offset, detail, strength = (batch[0] for batch in outputs)
+    return Correction(matrix, bias, curve, gain, offset, detail, float(strength.clip(0, 1)))
+
+
 class Predicted(Enhancer):
     def __init__(self, model: ModelFile, runtime: Runtime) -> None:
         super().__init__(model.card, runtime)
@@ -38,5 +44,4 @@ class Predicted(Enhancer):
 
     def _predict(self, small: Floats) -> Correction:
         inputs = {name: values[None] for name, values in network_inputs(small).items()}
-        matrix, bias, curve, gain, offset, detail, strength = (row[0] for row in self._session.run(OUTPUTS, inputs))
-        return Correction(matrix, bias, curve, gain, offset, detail, float(strength.clip(0, 1)))
+        return first_correction(self._session.run(OUTPUTS, inputs))
