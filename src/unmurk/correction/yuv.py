@@ -1,0 +1,210 @@
+"""Applying a correction straight to a video frame's Y, Cb and Cr planes, with no RGB frame in between."""
+
+from dataclasses import dataclass
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from unmurk.correction import hdr
+from unmurk.correction.compiled import compiled, over_bands
+from unmurk.correction.kernel import BLUE, GREEN, RED, TILE, Program, clip, correct_tile, new_tiles, seek_row
+from unmurk.correction.value import Correction
+from unmurk.image import Floats, Image
+
+# A tile's chroma, at luma resolution: as read, then summed over the corrected rows that share it.
+_CB, _CR, _NEW_CB, _NEW_CR = 0, TILE, 2 * TILE, 3 * TILE
+_HALF = np.float32(0.5)
+
+
+class Coding(NamedTuple):
+    """What a frame's numbers mean."""
+
+    red_weight: float = 0.2126
+    blue_weight: float = 0.0722
+    bits: int = 8
+    full_range: bool = False
+    hdr: str | None = None
+    """ "hlg", "pq", or None for SDR."""
+    wide_gamut: bool = False
+
+
+class _Conversion(NamedTuple):
+    to_rgb: tuple[tuple[np.float32, ...], ...]
+    to_codes: tuple[tuple[np.float32, ...], ...]
+    top_code: np.float32
+    transfer: Floats
+    """Empty for SDR."""
+    primaries: Floats
+
+
+@cache
+def _conversion(coding: Coding) -> _Conversion:
+    luma = np.array([coding.red_weight, 1 - coding.red_weight - coding.blue_weight, coding.blue_weight])
+    rows = [luma, (np.eye(3)[2] - luma) / (2 - 2 * luma[2]), (np.eye(3)[0] - luma) / (2 - 2 * luma[0])]
+    step, top = 2 ** (coding.bits - 8), 2**coding.bits - 1
+    spans = [top] * 3 if coding.full_range else [219 * step, 224 * step, 224 * step]
+    to_codes = np.eye(4)
+    to_codes[:3, :3] = np.array(spans)[:, None] * rows
+    to_codes[:3, 3] = 0 if coding.full_range else 16 * step, 128 * step, 128 * step
+    forward, back = (tuple(map(tuple, m[:3].astype(np.float32))) for m in (np.linalg.inv(to_codes), to_codes))
+    transfer = hdr.tables(coding.hdr) if coding.hdr else np.zeros((0, 0), np.float32)
+    return _Conversion(forward, back, np.float32(top), transfer, hdr.gamut(coding.wide_gamut))
+
+
+@dataclass(frozen=True)
+class Planes:
+    """A frame's planes, as contiguous arrays whose rows may run on past the picture."""
+
+    luma: Image
+    cb: Image
+    cr: Image
+    width: int
+    chroma_width: int
+    """The whole width or half of it, rounded up; so too for the height."""
+    coding: Coding
+    interlaced: bool = False
+
+    def shown(self, height: int, width: int) -> Floats:
+        """An area-averaged SDR RGB copy in 0..1: the picture as a method sees it."""
+        codes = np.empty((3, height, width), np.float32)
+        _average(self.luma, self.width, codes[0])
+        _average(self.cb, self.chroma_width, codes[1])
+        _average(self.cr, self.chroma_width, codes[2])
+        picture = np.empty((height, width, 3), np.float32)
+        _show(codes.reshape(3, -1), picture.reshape(-1), _conversion(self.coding))
+        return picture
+
+    def correct(self, correction: Correction, small: Floats, threads: int | None = None) -> None:
+        """Apply `correction` in place. `small` is this frame's thumbnail."""
+        if correction.strength == 0:
+            return
+        height, rows = len(self.luma), len(self.cb)
+        # Each field of an interlaced frame has chroma rows of its own.
+        fields = 2 if self.interlaced and height == 2 * rows and rows % 2 == 0 else 1
+        frame = self.luma, self.cb, self.cr, self.width, self.chroma_width < self.width, fields
+        program, conversion = correction.program(small), _conversion(self.coding)
+        over_bands(_correct, rows, height * self.width, threads, *frame, program, conversion)
+
+
+@compiled
+def _average(plane: Image, width: int, small: Floats) -> None:
+    tall, wide = len(plane) / small.shape[0], width / small.shape[1]
+    sums = np.empty(width, np.float32)
+    for cell_y in range(small.shape[0]):
+        top, bottom = cell_y * tall, (cell_y + 1) * tall
+        for x in range(width):
+            sums[x] = 0
+        for y in range(int(top), min(int(bottom) + 1, len(plane))):
+            row, share = plane[y], np.float32((min(bottom, y + 1.0) - max(top, float(y))) / (tall * wide))
+            for x in range(width):
+                sums[x] += share * np.float32(row[x])
+        for cell_x in range(small.shape[1]):
+            left, right = cell_x * wide, (cell_x + 1) * wide
+            first, last = np.uint64(left), np.uint64(min(right, width - 1.0))
+            total = np.float32(first - left) * sums[first] + np.float32(right - last) * sums[last]
+            for covered in range(first, last):
+                total += sums[covered]
+            small[cell_y, cell_x] = total
+
+
+@compiled
+def _weigh(row: tuple[np.float32, ...], first: np.float32, second: np.float32, third: np.float32) -> np.float32:
+    return row[3] + row[0] * first + row[1] * second + row[2] * third
+
+
+@compiled
+def _load(tile: Floats, spare: Floats, count: int, luma: Image, cb: Floats, cr: Floats, how: _Conversion) -> None:
+    red, green, blue = how.to_rgb
+    for x in range(count):
+        y, u, v = np.float32(luma[x]), cb[x], cr[x]
+        tile[RED + x] = clip(_weigh(red, y, u, v))
+        tile[GREEN + x] = clip(_weigh(green, y, u, v))
+        tile[BLUE + x] = clip(_weigh(blue, y, u, v))
+    if len(how.transfer):
+        hdr.to_sdr(tile, spare, how.transfer, how.primaries)
+
+
+@compiled
+def _store(tile: Floats, spare: Floats, count: int, luma: Image, chroma: Floats, how: _Conversion) -> None:
+    if len(how.transfer):
+        hdr.from_sdr(tile, spare, how.transfer, how.primaries)
+    to_luma, to_cb, to_cr = how.to_codes
+    for x in range(count):
+        r, g, b = tile[RED + x], tile[GREEN + x], tile[BLUE + x]
+        luma[x] = np.int32(_weigh(to_luma, r, g, b) + _HALF)
+        chroma[_NEW_CB + x] += _weigh(to_cb, r, g, b)
+        chroma[_NEW_CR + x] += _weigh(to_cr, r, g, b)
+
+
+@compiled
+def _show(codes: Floats, picture: Floats, how: _Conversion) -> None:
+    tile, spare = new_tiles(1)[0][0], np.empty(hdr.SPARE, np.float32)
+    for start in range(0, codes.shape[1], TILE):
+        count, pixels = min(TILE, codes.shape[1] - start), picture[3 * start :]
+        _load(tile, spare, count, codes[0, start:], codes[1, start:], codes[2, start:], how)
+        for x in range(count):
+            pixels[3 * x], pixels[3 * x + 1], pixels[3 * x + 2] = tile[RED + x], tile[GREEN + x], tile[BLUE + x]
+
+
+@compiled
+def _spread(codes: Image, count: int, halved: bool, spread: Floats, sums: Floats) -> None:
+    if halved:
+        for x in range((count + 1) // 2):
+            spread[2 * x] = spread[2 * x + 1] = codes[x]
+    else:
+        for x in range(count):
+            spread[x] = codes[x]
+    for x in range(TILE):
+        sums[x] = 0
+
+
+@compiled
+def _gather(codes: Image, count: int, halved: bool, sums: Floats, rows: int, top_code: np.float32) -> None:
+    share = np.float32(1 / rows)
+    if halved:
+        if count % 2:
+            sums[count] = sums[count - 1]
+        for x in range((count + 1) // 2):
+            codes[x] = np.int32(min((sums[2 * x] + sums[2 * x + 1]) * share * _HALF + _HALF, top_code))
+    else:
+        for x in range(count):
+            codes[x] = np.int32(min(sums[x] * share + _HALF, top_code))
+
+
+@compiled
+def _correct(
+    top: int,
+    bottom: int,
+    luma: Image,
+    cb: Image,
+    cr: Image,
+    width: int,
+    halved: bool,
+    fields: int,
+    program: Program,
+    how: _Conversion,
+) -> None:
+    """Correct chroma rows `top` to `bottom`, and the luma rows that share them."""
+    height, stride = len(luma), TILE // 2 if halved else TILE
+    tall = 2 if len(cb) < height else 1
+    tiles, held = new_tiles(width)
+    chromas, spare = np.zeros((len(tiles), 4 * TILE), np.float32), np.empty(hdr.SPARE, np.float32)
+    for row in range(top, bottom):
+        first = (row - row % fields) * tall + row % fields
+        rows = min(tall, height - first)
+        for member in range(rows):
+            y = first + member * fields
+            between = seek_row(tiles, held, program, y, height, width)
+            for index in range(len(tiles)):
+                tile, chroma, count = tiles[index], chromas[index], min(TILE, width - index * TILE)
+                pixels, blue, red = luma[y, index * TILE :], cb[row, index * stride :], cr[row, index * stride :]
+                if member == 0:
+                    _spread(blue, count, halved, chroma[_CB:], chroma[_NEW_CB:])
+                    _spread(red, count, halved, chroma[_CR:], chroma[_NEW_CR:])
+                _load(tile, spare, count, pixels, chroma[_CB:], chroma[_CR:], how)
+                correct_tile(tile, program, between)
+                _store(tile, spare, count, pixels, chroma, how)
+                if member == rows - 1:
+                    _gather(blue, count, halved, chroma[_NEW_CB:], rows, how.top_code)
+                    _gather(red, count, halved, chroma[_NEW_CR:], rows, how.top_code)

@@ -1,0 +1,134 @@
+"""Setting up a video encoder so that its frames look, turn and play like the source's."""
+
+import os
+import struct
+from fractions import Fraction
+
+import av
+from av.container import OutputContainer
+from av.video.frame import PictureType
+
+from unmurk.media.video_formats import CODECS, default_codec
+from unmurk.media.video_frames import Layout, bits_of, chroma_of, display_matrix, side_data
+from unmurk.media.video_reading import Packet
+
+DEFAULT_QUALITY = 70
+_SMALLEST_SIDE = {"hevc": 16, "av1": 16}
+_PIXELS_IN_FLIGHT = 50_000_000  # Each encoder thread holds frames of its own, so large frames get fewer threads.
+_UNKEPT = {
+    "DOVI_METADATA": "Dolby Vision data",
+    "DYNAMIC_HDR_PLUS": "HDR10+ data",
+    "SPHERICAL": "the 360-degree projection tag",
+    "STEREO3D": "the stereo 3D tag",
+}
+
+
+class Encoder:
+    """The video track of a result. `layout` is the form in which it wants frames; `notes` say what it cannot keep."""
+
+    def __init__(
+        self,
+        container: OutputContainer,
+        first: av.VideoFrame,
+        *,
+        codec: str | None,
+        quality: int | None,
+        rate: Fraction,
+        time_base: Fraction,
+        aspect: Fraction | None,
+        threads: int,
+        live: bool = False,
+    ) -> None:
+        muxer = container.format.name
+        name = codec or default_codec(muxer, bits_of(first))
+        self.layout = _layout(name, first)
+        step = 2 if CODECS[name].even_sizes else 1
+        width, height = (max(side + side % step, _SMALLEST_SIDE.get(name, 1)) for side in (first.width, first.height))
+        threads = min(threads if threads == 1 or live else threads + 1, max(2, _PIXELS_IN_FLIGHT // (width * height)))
+        options = _options(name, quality or DEFAULT_QUALITY, threads, live, side_data(first))
+        interlaced = first.interlaced_frame and name in ("h264", "prores", "ffv1") and height == first.height
+        if interlaced:
+            options["flags"] = "+ildct+ilme"
+        stream = container.add_stream(CODECS[name].encoder, rate, options, time_base=time_base)
+        assert isinstance(stream, av.VideoStream)
+        self.stream = stream
+        stream.width, stream.height, stream.pix_fmt = width, height, self.layout.pixel_format
+        stream.thread_count, stream.thread_type = threads, "SLICE" if live else "AUTO"
+        stream.gop_size = max(1, round(rate * (1 if live else 4)))
+        for tag, value in self.layout.tags.items():
+            setattr(stream.codec_context, tag, value)
+        if aspect:
+            stream.codec_context.sample_aspect_ratio = aspect
+        stream.set_display_matrix(display_matrix(first))
+        if name == "hevc" and muxer in ("mp4", "mov"):
+            stream.codec_tag = "hvc1"  # Apple's players refuse the default, hev1.
+        self._durations: dict[int | None, int] = {}
+
+        self.notes = [f"{what} is not kept" for kind, what in _UNKEPT.items() if kind in side_data(first)]
+        if (width, height) != (first.width, first.height):
+            self.notes.append(
+                f"{name} cannot hold {first.width} x {first.height}, so the edge is repeated to {width} x {height}"
+            )
+        if self.layout.coding.bits < bits_of(first):
+            self.notes.append(f"{bits_of(first)} bits are reduced to {self.layout.coding.bits}; codec ffv1 keeps them")
+        if self.layout.pixel_format[3:6] < chroma_of(first) and not first.format.name.startswith("gray"):
+            self.notes.append(f"colour is subsampled to {':'.join(self.layout.pixel_format[3:6])}; codec ffv1 keeps it")
+        if first.interlaced_frame and not interlaced:
+            self.notes.append(f"both fields are kept, but {name} does not mark them as interlaced")
+
+    def encode(self, frame: av.VideoFrame | None) -> list[Packet]:
+        """The packets that are ready after a frame in `layout`, or after None, the end."""
+        if frame is not None:
+            frame = self.layout.padded(frame, self.stream.width, self.stream.height)
+            frame.pict_type = PictureType.NONE  # Or the encoder would have to copy the source's frame types.
+            self._durations[frame.pts] = frame.duration
+        packets = self.stream.encode(frame)
+        for packet in packets:
+            packet.duration = self._durations.pop(packet.pts, 0)
+        return packets
+
+
+def _layout(codec: str, frame: av.VideoFrame) -> Layout:
+    if codec == "ffv1":
+        return Layout.of(frame)
+    if codec == "prores":
+        return Layout.of(frame, "422", 10)
+    return Layout.of(frame, "420", 8 if bits_of(frame) == 8 else 10)  # What phones decode.
+
+
+def _options(codec: str, quality: int, threads: int, live: bool, extras: dict[str, bytes]) -> dict[str, str]:
+    crf = CODECS[codec].worst_crf * (100 - quality) / 100
+    # At 0, x264 turns lossless, in a profile that phones do not play.
+    rate = {"crf": f"{min(max(crf, 1), 51):g}"} if codec in ("h264", "hevc") else {"crf": f"{min(max(crf, 1), 63):.0f}"}
+    prompt = {"preset": "ultrafast", "tune": "zerolatency"} if live else {}
+    match codec:
+        case "h264":
+            return rate | (prompt or {"preset": "veryfast"})
+        case "hevc":
+            pools = ["pools=none", "frame-threads=1"] if threads == 1 else [f"pools={threads}"]
+            parameters = ":".join(["log-level=none", *pools, *_hdr10(extras)])
+            return rate | {"preset": "superfast", "x265-params": parameters} | prompt
+        case "av1":
+            os.environ.setdefault("SVT_LOG", "0")  # Its only switch for a banner on stderr.
+            return rate | {"preset": "10", "svtav1-params": f"lp={min(threads, 6)}" + ":pred-struct=1" * live}
+        case "vp9":
+            return rate | {"deadline": "realtime", "cpu-used": "7", "row-mt": "1", "lag-in-frames": "0"}
+        case "prores":
+            return {"profile": str(min(3, quality // 23))}  # Proxy, LT, standard, HQ.
+        case _:
+            return {"level": "3"}
+
+
+def _hdr10(extras: dict[str, bytes]) -> list[str]:
+    """x265's parameters for the mastering display and light levels, which a television tone-maps by."""
+    parameters = []
+    if mastering := extras.get("MASTERING_DISPLAY_METADATA"):
+        *numbers, has_primaries, has_luminance = struct.unpack_from("22i", mastering)
+        if has_primaries and has_luminance:
+            values = [top / (bottom or 1) for top, bottom in zip(numbers[::2], numbers[1::2], strict=True)]
+            red, green, blue, white = (f"({values[i] * 50000:.0f},{values[i + 1] * 50000:.0f})" for i in (0, 2, 4, 6))
+            luminance = f"({values[9] * 10000:.0f},{values[8] * 10000:.0f})"
+            parameters.append(f"master-display=G{green}B{blue}R{red}WP{white}L{luminance}")
+    if light := extras.get("CONTENT_LIGHT_LEVEL"):
+        parameters.append("max-cll={},{}".format(*struct.unpack_from("2I", light)))
+    return parameters

@@ -1,0 +1,76 @@
+"""Which containers and codecs video is read from and written in."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from unmurk.errors import UsageError
+
+MUXERS = {
+    ".mp4": "mp4",
+    ".m4v": "mp4",
+    ".mov": "mov",
+    ".mkv": "matroska",
+    ".webm": "webm",
+    ".avi": "avi",
+    ".mts": "mpegts",
+    ".m2ts": "mpegts",
+    ".ts": "mpegts",
+}
+VIDEO_SUFFIXES = frozenset({*MUXERS, ".3gp", ".gif", ".mpeg", ".mpg", ".wmv"})
+DEMUXERS = "mov,matroska,avi,mpegts,mpeg,mpegvideo,asf,gif,h264,hevc"
+"""Playlists are left out: they would have FFmpeg open other files and addresses."""
+
+
+@dataclass(frozen=True)
+class Codec:
+    encoder: str
+    muxers: tuple[str, ...]
+    worst_crf: int = 0
+    """The constant rate factor at quality 0; it falls in a straight line to 0 at quality 100."""
+    even_sizes: bool = False
+
+
+CODECS = {
+    "h264": Codec("libx264", ("mp4", "mov", "matroska", "avi", "mpegts"), 70, even_sizes=True),
+    "hevc": Codec("libx265", ("mp4", "mov", "matroska", "mpegts"), 70, even_sizes=True),
+    "av1": Codec("libsvtav1", ("mp4", "matroska", "webm"), 95, even_sizes=True),
+    "vp9": Codec("libvpx-vp9", ("mp4", "matroska", "webm"), 90),
+    "prores": Codec("prores_aw", ("mov", "matroska"), even_sizes=True),
+    "ffv1": Codec("ffv1", ("matroska", "avi")),
+}
+_ALIASES = {"h265": "hevc", "avc": "h264"} | {codec.encoder: name for name, codec in CODECS.items()}
+
+
+def result_suffix(source_suffix: str) -> str:
+    """The container for a result that plays on a phone: the source's own if it does, in the same letter case."""
+    return source_suffix if MUXERS.get(source_suffix.lower()) in ("mp4", "mov") else ".mp4"
+
+
+def muxer_for(destination: Path) -> str:
+    """FFmpeg's name for the container that a file's suffix asks for."""
+    if destination.suffix.lower() not in MUXERS:
+        raise UsageError(f"cannot write video to {destination.name}: its name must end in {', '.join(MUXERS)}")
+    return MUXERS[destination.suffix.lower()]
+
+
+def check_encoding(codec: str | None, quality: int | None, muxer: str | None = None) -> str | None:
+    """Raise `UsageError` for a wrong codec or quality; return the codec's name in `CODECS`."""
+    if quality is not None and not 1 <= quality <= 100:
+        raise UsageError(f"quality must be between 1 and 100, got {quality}")
+    if codec is None:
+        return None
+    name = codec.lower().replace(".", "")
+    name = _ALIASES.get(name, name)
+    if name not in CODECS:
+        raise UsageError(f"unknown video codec {codec!r}: choose from {', '.join(CODECS)}")
+    if muxer is not None and muxer not in CODECS[name].muxers:
+        suffixes = [suffix for suffix, other in MUXERS.items() if other in CODECS[name].muxers]
+        raise UsageError(f"this container cannot hold {name}: write to {', '.join(suffixes)}")
+    return name
+
+
+def default_codec(muxer: str, bits: int) -> str:
+    """H.264 for 8 bits and HEVC for more, where the container can hold them."""
+    if muxer == "webm":
+        return "vp9"
+    return "hevc" if bits > 8 and muxer in CODECS["hevc"].muxers else "h264"
