@@ -75,16 +75,18 @@ class Planes:
         _show(codes.reshape(3, -1), picture.reshape(-1), _conversion(self.coding))
         return picture
 
-    def correct(self, correction: Correction, small: Floats, threads: int | None = None) -> None:
-        """Apply `correction` in place. `small` is this frame's thumbnail."""
-        if correction.strength == 0:
+    def correct(
+        self, correction: Correction, small: Floats | None, threads: int | None = None, into: Coding | None = None
+    ) -> None:
+        """Apply `correction` in place. `small` is the frame's thumbnail; `into` is another coding to leave it in."""
+        if correction.strength == 0 and into is None:
             return
         height, rows = len(self.luma), len(self.cb)
         # Each field of an interlaced frame has chroma rows of its own.
         fields = 2 if self.interlaced and height == 2 * rows and rows % 2 == 0 else 1
         frame = self.luma, self.cb, self.cr, self.width, self.chroma_width < self.width, fields
-        program, conversion = correction.program(small), _conversion(self.coding)
-        over_bands(_correct, rows, height * self.width, threads, *frame, program, conversion)
+        conversions = _conversion(self.coding), _conversion(into or self.coding)
+        over_bands(_correct, rows, height * self.width, threads, *frame, correction.program(small), *conversions)
 
 
 @compiled
@@ -183,7 +185,8 @@ def _correct(
     halved: bool,
     fields: int,
     program: Program,
-    how: _Conversion,
+    reading: _Conversion,
+    writing: _Conversion,
 ) -> None:
     """Correct chroma rows `top` to `bottom`, and the luma rows that share them."""
     height, stride = len(luma), TILE // 2 if halved else TILE
@@ -202,9 +205,9 @@ def _correct(
                 if member == 0:
                     _spread(blue, count, halved, chroma[_CB:], chroma[_NEW_CB:])
                     _spread(red, count, halved, chroma[_CR:], chroma[_NEW_CR:])
-                _load(tile, spare, count, pixels, chroma[_CB:], chroma[_CR:], how)
+                _load(tile, spare, count, pixels, chroma[_CB:], chroma[_CR:], reading)
                 correct_tile(tile, program, between)
-                _store(tile, spare, count, pixels, chroma, how)
+                _store(tile, spare, count, pixels, chroma, writing)
                 if member == rows - 1:
-                    _gather(blue, count, halved, chroma[_NEW_CB:], rows, how.top_code)
-                    _gather(red, count, halved, chroma[_NEW_CR:], rows, how.top_code)
+                    _gather(blue, count, halved, chroma[_NEW_CB:], rows, writing.top_code)
+                    _gather(red, count, halved, chroma[_NEW_CR:], rows, writing.top_code)

@@ -16,6 +16,7 @@ from unmurk.errors import UnmurkError
 from unmurk.media.video_formats import DEMUXERS
 
 MAX_PIXELS = 8192 * 8192
+LOCAL_ONLY = {"format_whitelist": DEMUXERS, "protocol_whitelist": "file"}
 _STILL_BRANDS = ("heic", "heix", "mif1", "avif")
 _CLOCK_JUMP = (-0.5, 10.0)  # Seconds back and ahead beyond which an MPEG stream's clock was reset.
 _MATROSKA_OVERHEAD = 256  # Bytes between two blocks, at most, unless the demuxer skipped damage.
@@ -181,12 +182,10 @@ class Clip:
 @contextmanager
 def open_clip(path: Path, threads: int) -> Iterator[Clip]:
     """Open a video file, or raise `UnmurkError` with the cause."""
-    options: dict[str, Any] = {"format_whitelist": DEMUXERS, "protocol_whitelist": "file"}
     try:
-        container = av.open(f"file:{path}", container_options=options, metadata_errors="replace")
+        container = av.open(f"file:{path}", container_options=LOCAL_ONLY, metadata_errors="replace")
     except av.FFmpegError as error:
-        cause = error.strerror if isinstance(error, OSError) and not path.is_file() else None
-        cause = cause or (error.strerror if isinstance(error, PermissionError) else None)
+        cause = error.strerror if isinstance(error, FileNotFoundError | IsADirectoryError | PermissionError) else None
         raise UnmurkError(f"cannot read {path}: {cause or 'it is not a video, or is damaged or unfinished'}") from error
     with container:
         try:

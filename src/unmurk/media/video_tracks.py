@@ -73,7 +73,7 @@ class Tracks:
             # Muxers refuse a clock that stands still or runs back, as it does where two recordings were joined.
             last = self._last_dts.get(index)
             if last is not None and (packet.dts is None or packet.dts <= last):
-                packet.pts = packet.dts = last + (packet.dts is None and packet.duration or 1)
+                packet.pts = packet.dts = last + ((packet.duration or 1) if packet.dts is None else 1)
             self._last_dts[index] = packet.dts or 0
             self._container.mux(packet)
 

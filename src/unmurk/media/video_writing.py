@@ -17,7 +17,6 @@ from unmurk.media.video_reading import Clip, Item
 from unmurk.media.video_tracks import Tracks
 
 _QUICKTIME = ("mp4", "mov")
-_TIMECODE = ("timecode", "TIMECODE")
 
 
 class Result:
@@ -82,7 +81,8 @@ def create_result(
             container.metadata.update(tags)
             container.set_chapters(clip.container.chapters())
             for holder in (*others, clip.container):
-                encoder.stream.metadata.update({"timecode": v for k, v in holder.metadata.items() if k in _TIMECODE})
+                if timecode := holder.metadata.get("timecode") or holder.metadata.get("TIMECODE"):
+                    encoder.stream.metadata["timecode"] = timecode
             encoder.stream.metadata.update(kept_tags(clip.video.metadata, strip_location))
             if muxer in ("avi", "mpegts") and (tags or display_matrix(clip.first_frame)):
                 result.notes.append(f"{muxer} has no place for rotation, date, GPS or timecode")

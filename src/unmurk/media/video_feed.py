@@ -1,0 +1,179 @@
+"""A camera or stream, read on its own thread so that only the newest frame is ever waiting."""
+
+import re
+import sys
+import threading
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from fractions import Fraction
+from pathlib import Path
+from typing import Any
+
+import av
+from av.container import InputContainer
+
+from unmurk.errors import UnmurkError, UsageError
+from unmurk.media.video_reading import LOCAL_ONLY, frame_rate, main_video
+
+CLOCK = Fraction(1, 90000)
+_SCHEMES = {
+    "rtsp": {"rtsp_flags": "prefer_tcp"},
+    "rtsps": {},
+    "udp": {"overrun_nonfatal": "1", "buffer_size": str(2**22)},
+    "rtp": {},
+    "tcp": {},
+    "http": {},
+    "https": {},
+}
+_CAMERAS = {"darwin": ("avfoundation", "{}:none"), "win32": ("dshow", "video={}")}
+_OPEN_SECONDS, _SILENCE_SECONDS, _RETRY_SECONDS = 5.0, 2.0, 0.25
+_NO_PICTURE_SECONDS = 20.0  # Of data that decodes to nothing; longer than any camera waits between key frames.
+_BURST_SECONDS = 0.25
+_REFUSALS = (av.HTTPUnauthorizedError, av.HTTPForbiddenError, av.HTTPNotFoundError, av.ProtocolNotFoundError)
+
+
+def redacted(address: str) -> str:
+    """An address that is safe to log. Cameras take passwords before the host, in the path and in the query."""
+    scheme, found, rest = address.partition("://")
+    if not found or not re.fullmatch(r"\w+", scheme):
+        return "the address given" if re.search(r"[@=]", address) else address
+    login, _, place = rest.rpartition("@")
+    host = re.match(r"(\[[\da-f:]+\]|[\w.-]*)(:\d+)?(?=[/?]|$)", place, re.I)
+    return f"{scheme}://{host[0] if host and not re.search('[?=]', login) else '...'}"
+
+
+@dataclass(frozen=True)
+class Arrival:
+    frame: av.VideoFrame
+    """Its `pts` counts `CLOCK` ticks from the first frame, and keeps rising across drop-outs."""
+    time: float
+    """When it came in, by `time.monotonic`."""
+    rate: Fraction
+    aspect: Fraction | None
+
+
+class Feed:
+    """Use as a context manager, and call `take` for each frame."""
+
+    def __init__(self, source: str, options: Mapping[str, str], threads: int) -> None:
+        self.name = "standard input" if source == "-" else redacted(source)
+        self._threads, self._reconnects, self._paced = threads, True, False
+        self._opening = self._plan(source, dict(options))
+        self.dropped = self.connections = 0
+        self.problem: str | None = "no picture yet"
+        """Why no frames are coming, or None while they are."""
+        self._changed = threading.Condition()
+        self._newest: Arrival | None = None
+        self._failure: Exception | None = None
+        self._stopping, self._over = threading.Event(), False
+        self._seconds, self._last_arrival = 0.0, 0.0
+        # A read from a pipe cannot be interrupted, so this thread must not keep the process alive.
+        self._thread = threading.Thread(target=self._run, name="unmurk-feed", daemon=True)
+
+    def _plan(self, source: str, options: dict[str, str]) -> dict[str, Any]:
+        scheme, is_url, rest = source.partition("://")
+        # By default FFmpeg holds back seconds of a stream to study it.
+        options = {"analyzeduration": "1", "fpsprobesize": "0"} | options
+        timeout = _OPEN_SECONDS, _SILENCE_SECONDS
+        if is_url:
+            if scheme.lower() not in _SCHEMES:
+                raise UsageError(f"cannot read {self.name}: an address must start with {', '.join(_SCHEMES)}")
+            options = _SCHEMES[scheme.lower()] | options
+            return {"file": f"{scheme.lower()}://{rest}", "container_options": options, "timeout": timeout}
+        if source.isdecimal() or source.startswith(("camera:", "/dev/video", "/dev/v4l/")):
+            name = source.removeprefix("camera:")
+            demuxer, pattern = _CAMERAS.get(sys.platform, ("v4l2", "/dev/video{}" if name.isdecimal() else "{}"))
+            self.name = f"camera {name}"
+            return {"file": pattern.format(name), "format": demuxer, "container_options": options, "timeout": timeout}
+        self._reconnects = False
+        if source == "-":
+            return {"file": "pipe:0", "container_options": options | {"protocol_whitelist": "pipe"}}
+        with suppress(OSError):
+            self._paced = Path(source).is_file()
+        options = LOCAL_ONLY if self._paced else options | {"protocol_whitelist": "file"}
+        return {"file": f"file:{source}", "container_options": options}
+
+    def __enter__(self) -> "Feed":
+        self._thread.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._stopping.set()
+        self._thread.join(0.5)
+
+    def take(self, timeout: float) -> Arrival | None:
+        """The newest frame not yet taken, or None if none comes in time. Raises `EOFError` at the source's end."""
+        with self._changed:
+            self._changed.wait_for(lambda: self._newest or self._over, timeout)
+            arrival, self._newest = self._newest, None
+            self._changed.notify_all()
+            if arrival is None and self._over:
+                raise self._failure or EOFError
+            return arrival
+
+    def _run(self) -> None:
+        try:
+            while self._connect() and not self._stopping.wait(_RETRY_SECONDS):
+                pass
+        except Exception as error:
+            self._failure = error
+        with self._changed:
+            self._over = True
+            self._changed.notify_all()
+
+    def _connect(self) -> bool:
+        """Read until the source fails or ends. Returns whether to try again."""
+        hopeless = False
+        try:
+            with av.open(**self._opening, metadata_errors="replace") as container:
+                self._read(container)
+            problem = "the stream ended" if self.connections else "it holds no frame that can be decoded"
+        except (av.FFmpegError, UnmurkError) as error:
+            # FFmpeg's own message quotes the address, password and all.
+            problem = str(error.strerror if isinstance(error, av.FFmpegError) else error)
+            problem = "no data is arriving" if isinstance(error, av.ExitError) else problem
+            hopeless = isinstance(error, _REFUSALS) or "format" in self._opening
+        self.problem = problem
+        if not self.connections and (hopeless or not self._reconnects):
+            raise UnmurkError(f"cannot read {self.name}: {problem}")
+        return self._reconnects
+
+    def _read(self, container: InputContainer) -> None:
+        video = main_video(container, self._threads)
+        video.thread_type = "SLICE"  # Frame threads would each hold a frame back.
+        # For a bare stream of pictures FFmpeg makes timestamps up.
+        name, flags = container.format.name, av.format.Flags(container.format.flags)
+        timed = self._paced or not (flags & av.format.Flags.no_timestamps or name.endswith("_pipe"))
+        rate, aspect = frame_rate(video), video.sample_aspect_ratio
+        opened, began, stamp = time.monotonic(), None, None
+        for packet in container.demux(video):
+            arrived, frames = time.monotonic(), []
+            if self._stopping.is_set():
+                return
+            with suppress(av.FFmpegError):  # Lost packets spoil pictures only until the next key frame.
+                frames = packet.decode()
+            for frame in frames:
+                step = frame.time - stamp if timed and stamp is not None and frame.pts is not None else 0.0
+                if self._paced and began is not None:
+                    arrived = began + self._seconds + step
+                    self._stopping.wait(arrived - time.monotonic())
+                waited = arrived - self._last_arrival if self.connections else 0.0
+                if began is None or step < 0 or (waited > _SILENCE_SECONDS / 4 > step):
+                    self.connections += not self._paced or began is None
+                began, stamp, self._last_arrival, self.problem = began or arrived, frame.time, arrived, None
+                # The sender's clock is the steadier, until it restarts or jumps.
+                self._seconds += step if 0 < step < waited + 1 and step > waited - 1 else max(waited, 0.001)
+                frame.pts, frame.time_base, frame.duration = round(self._seconds / CLOCK), CLOCK, int(1 / rate / CLOCK)
+                self._offer(Arrival(frame, arrived, rate, aspect), began + _BURST_SECONDS)
+            if self._reconnects and arrived - max(opened, self._last_arrival) > _NO_PICTURE_SECONDS:
+                raise UnmurkError("its data holds no picture")
+
+    def _offer(self, arrival: Arrival, patient_until: float) -> None:
+        with self._changed:
+            # Opening a stream gathers its first few frames, which then come all at once; none of them is late.
+            self._changed.wait_for(lambda: self._newest is None, patient_until - time.monotonic())
+            self.dropped += self._newest is not None
+            self._newest = arrival
+            self._changed.notify_all()
