@@ -13,7 +13,7 @@ _CELL_SIDE = 8
 _MOST_CELLS = 80
 _SAMPLES = 4
 """Along one cell. They are single pixels, not averages, so that they hold the finest detail."""
-_GLOBAL_ROUNDS, _LOCAL_ROUNDS = 5, 3
+_GLOBAL_ROUNDS, _LOCAL_ROUNDS = 5, 6
 # What the samples leave open stays near the identity, so the noise of a large original is not amplified.
 _MATRIX_RIDGE, _CURVE_RIDGE, _GAIN_RIDGE, _DETAIL_RIDGE = 1e-5, 1e-4, 1e-3, 1e-4
 _LEAST_RISE = 0.02
@@ -38,11 +38,11 @@ def fit_correction(source: Floats, target: Floats) -> Correction:
     fits = [_fit_channel(before[::3, ::3].reshape(-1, 3), after[::3, ::3, c].ravel(), c) for c in range(3)]
     affine, curves = (np.array(part, np.float32) for part in zip(*fits, strict=True))
 
-    mixed = cv2.transform(before, affine).transpose(2, 0, 1).copy()
+    mixed: Image = cv2.transform(before, affine).transpose(2, 0, 1).copy()
     wanted = np.stack([_before_curve(after[..., channel], curves[channel]) for channel in range(3)])
     texture = before @ LUMA - sample(cv2.resize(surround(thumbnail(source, threads=1)), (width, height)))
-    maps = _fit_maps(mixed, texture[None], wanted)
-    return Correction(affine[:, :3], affine[:, 3], curves, *(values.transpose(1, 2, 0).copy() for values in maps))
+    gain, offset, detail = (planes.transpose(1, 2, 0).copy() for planes in _fit_maps(mixed, texture[None], wanted))
+    return Correction(affine[:, :3], affine[:, 3], curves, gain, offset, detail)
 
 
 def _fit_channel(colours: Floats, wanted: Floats, channel: int) -> tuple[Image, Image]:

@@ -27,6 +27,10 @@ class Pairs:
     unmatched: list[Path]
     """Pictures under raw/ or reference/ that lack a partner."""
 
+    @property
+    def paired(self) -> bool:
+        return self.pairs[0].reference is not None
+
 
 def find_pairs(folder: str | os.PathLike[str]) -> Pairs:
     """Pair `folder`'s raw/ and reference/ by name, ignoring suffix and letter case. Any other folder is unpaired."""

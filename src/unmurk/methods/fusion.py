@@ -57,7 +57,7 @@ def _weight(planes: Floats) -> Floats:
     return contrast + saliency / max(saliency.max(), 1) + saturation + _WEIGHT_FLOOR
 
 
-def _weigh_by_scale(picture: Image, share: Image) -> Floats:
+def _weigh_by_scale(picture: Image, share: Image) -> Image:
     """Multiply each level of the picture's Laplacian pyramid by that level of `share`'s Gaussian one, and collapse."""
     shares = cv2.merge([share] * 3)
     if min(share.shape) < _COARSEST_SIDE:

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from unmurk.image import Floats, Image
+from unmurk.image import Image
 from unmurk.metrics.checks import check_rgb8, check_variant
 
 # Each variant's window along one axis, and the factor on its variances.
@@ -23,8 +23,8 @@ def ssim(image: Image, reference: Image, variant: str = "box7") -> float:
     margins = (min(len(window), side + side % 2 - 1) // 2 for side in image.shape[:2])
     inside = tuple(slice(margin, -margin or None) for margin in margins)
 
-    def local_mean(values: Floats) -> Floats:
-        return np.asarray(cv2.sepFilter2D(values, -1, window, window, borderType=cv2.BORDER_REFLECT))[inside]
+    def local_mean(values: Image) -> Image:
+        return cv2.sepFilter2D(values, -1, window, window, borderType=cv2.BORDER_REFLECT)[inside]
 
     total = 0.0
     for channel in range(3):

@@ -1,0 +1,101 @@
+"""`unmurk evaluate`."""
+
+import re
+import sys
+from functools import partial
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from unmurk.errors import UsageError
+
+
+def evaluate(
+    data: Path,
+    /,
+    *,
+    method: Annotated[tuple[str, ...], Parameter(alias="-m", negative=(), show_default=False)] = ("none", "natural"),
+    protocol: str = "default",
+    output: Annotated[tuple[Path, ...], Parameter(alias="-o", negative=(), show_default=False)] = (),
+    save_outputs: Path | None = None,
+    limit: int | None = None,
+    size: str | None = None,
+    ssim: str | None = None,
+    uciqe: str | None = None,
+    edges: bool | None = None,
+    inception: bool | None = None,
+    device: str = "cpu",
+    threads: int | None = None,
+    working_size: int | None = None,
+) -> int:
+    """Score and compare methods on a folder of pictures.
+
+    Parameters
+    ----------
+    data
+        A folder that holds raw/ and reference/, or a folder of unpaired pictures.
+    method
+        A name from `unmurk methods`, a model file, or a folder of outputs. Repeat it to compare several.
+        Default: none and natural.
+    protocol
+        default, ccl-net or uw-cvgan: sets the size and the metrics of that paper's tables.
+    output
+        Write each picture's scores (.csv), the table (.json) or a report with pictures (.html). Repeat it for several.
+    save_outputs
+        Keep each method's pictures in a folder of its own under this one, to score them again without running it.
+    limit
+        Score only the first pictures, by name.
+    size
+        Run and score at WIDTHxHEIGHT, in place of the protocol's size.
+    ssim
+        box7 or gaussian, in place of the protocol's variant.
+    uciqe
+        lab, author or hsv, in place of the protocol's variant.
+    edges
+        Add the Canny edge distance to the reference.
+    inception
+        Add the Inception Score. Needs the train extra, and downloads its weights once.
+    device
+        Where the methods' networks run: cpu, cuda, cuda:N, coreml or directml.
+    threads
+        The most threads that a method may use. Default: every core.
+    working_size
+        The long side above which image-to-image methods carry their result by a fitted correction.
+    """
+    from rich.console import Console
+    from rich.progress import track
+
+    from unmurk import evaluation
+    from unmurk.evaluation.results import printable
+
+    console = Console(stderr=True)
+    result = evaluation.evaluate(
+        data,
+        method,
+        protocol=protocol,
+        size=None if size is None else _width_and_height(size),
+        ssim=ssim,
+        uciqe=uciqe,
+        edges=edges,
+        inception=inception,
+        limit=limit,
+        output=output,
+        save_outputs=save_outputs,
+        device=device,
+        threads=threads,
+        working_size=working_size,
+        progress=partial(track, description="Scoring", console=console, transient=True)
+        if console.is_terminal
+        else iter,
+    )
+    for entry in result.skipped:
+        print("unmurk: left out:", printable(entry.reason), file=sys.stderr)
+    print(result)
+    return 1 if result.skipped else 0
+
+
+def _width_and_height(size: str) -> tuple[int, int]:
+    if not (match := re.fullmatch(r"(\d{1,9})[xX](\d{1,9})", size)):
+        raise UsageError(f"size must look like 620x460, got {size!r}")
+    return int(match[1]), int(match[2])

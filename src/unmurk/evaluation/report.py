@@ -1,0 +1,99 @@
+"""One HTML file with the table, and the worst cases side by side."""
+
+import base64
+from bisect import insort
+from dataclasses import dataclass
+from html import escape
+from importlib.resources import files
+from string import Template
+
+import cv2
+
+from unmurk import __version__
+from unmurk.evaluation.protocol import COLUMNS
+from unmurk.evaluation.results import Evaluation, printable
+from unmurk.evaluation.tally import Outcome
+from unmurk.image import Image, size_within
+
+MOST_CASES = 30
+_PREVIEW_SIDE = 480
+
+
+def preview(image: Image) -> Image:
+    height, width = size_within(image.shape[0], image.shape[1], _PREVIEW_SIDE)
+    return cv2.resize(image, (width, height), interpolation=cv2.INTER_AREA)
+
+
+@dataclass(frozen=True)
+class _Case:
+    score: float
+    html: str
+
+
+class Report:
+    """Keeps the cases where the first method, not counting `none`, does worst."""
+
+    def __init__(self, labels: list[str], paired: bool) -> None:
+        self._judged = next((label for label in labels if label != "none"), labels[0])
+        self._metric = "psnr" if paired else "uiqm"
+        self._cases: list[_Case] = []
+
+    def add(self, name: str, raw: Image, reference: Image | None, outcomes: dict[str, Outcome]) -> None:
+        score = outcomes[self._judged].scores[self._metric]
+        if len(self._cases) == MOST_CASES and score >= self._cases[-1].score:
+            return
+        figures = [_figure("Raw", preview(raw), outcomes["none"].scores if "none" in outcomes else {})]
+        for label, outcome in outcomes.items():
+            if label != "none" and outcome.preview is not None:
+                figures.append(_figure(label, outcome.preview, outcome.scores))
+        if reference is not None:
+            figures.append(_figure("Reference", preview(reference), {}))
+        html = f"<article><h3>{_text(name)}</h3><div>{''.join(figures)}</div></article>"
+        insort(self._cases, _Case(score, html), key=lambda case: case.score)
+        del self._cases[MOST_CASES:]
+
+    def to_html(self, evaluation: Evaluation) -> str:
+        skipped = "".join(f"<li>{_text(entry.reason)}</li>" for entry in evaluation.skipped)
+        order = f"{len(self._cases)} of {evaluation.count}, by the {COLUMNS[self._metric].title} of {self._judged}."
+        return Template(files(__package__).joinpath("report.html").read_text("utf-8")).substitute(
+            data=_text(evaluation.data),
+            headline=evaluation.headline(),
+            table=_table(evaluation),
+            notes="<br>".join(map(_text, evaluation.notes())),
+            skipped=f"<details open><summary>Left out</summary><ul>{skipped}</ul></details>" if skipped else "",
+            order=_text(order),
+            cases="\n".join(case.html for case in self._cases),
+            version=__version__,
+        )
+
+
+def _table(evaluation: Evaluation) -> str:
+    titles, *rows = evaluation.cells()
+    best = {}
+    for position, metric in enumerate(evaluation.variants):
+        column, means = COLUMNS[metric], [row.scores[metric].mean for row in evaluation.rows.values()]
+        best[position] = means.index((max if column.higher_is_better else min)(means)) if len(rows) > 1 else None
+        titles[position + 1] += " ↑" if column.higher_is_better else " ↓"
+    lines = ["".join(f"<th>{title}</th>" for title in titles)]
+    for index, (label, *cells) in enumerate(rows):
+        line = f"<th>{_text(label)}</th>"
+        for position, cell in enumerate(cells):
+            mean, sign, margin = cell.partition(" ±")
+            tag = "strong" if best.get(position) == index else "span"
+            line += f"<td><{tag}>{mean}</{tag}><small>{sign}{margin}</small></td>"
+        lines.append(line)
+    return "".join(f"<tr>{line}</tr>" for line in lines)
+
+
+def _figure(title: str, picture: Image, scores: dict[str, float]) -> str:
+    _, jpeg = cv2.imencode(".jpg", cv2.cvtColor(picture, cv2.COLOR_RGB2BGR), [cv2.IMWRITE_JPEG_QUALITY, 85])
+    source = f"data:image/jpeg;base64,{base64.b64encode(jpeg.tobytes()).decode()}"
+    caption = " ".join(
+        f"<i>{COLUMNS[key].title} {value:.{COLUMNS[key].decimals}f}</i>" for key, value in scores.items()
+    )
+    title = _text(title)
+    return f'<figure><img alt="{title}" src="{source}"><figcaption><b>{title}</b>{caption}</figcaption></figure>'
+
+
+def _text(text: str) -> str:
+    return escape(printable(text))

@@ -1,0 +1,29 @@
+"""Each picture's scores as CSV, written as they arrive."""
+
+import csv
+from typing import TextIO
+
+from unmurk.evaluation.results import printable
+from unmurk.evaluation.tally import Outcome
+
+
+class Sheet:
+    def __init__(self, file: TextIO, variants: dict[str, str]) -> None:
+        self._writer = csv.writer(file)
+        self._variants = variants
+        self._started = False
+
+    def add(self, name: str, size: tuple[int, int], outcomes: dict[str, Outcome]) -> None:
+        for label, outcome in outcomes.items():
+            if not self._started:
+                titles = (f"{metric} ({self._variants[metric]})" for metric in outcome.scores)
+                self._writer.writerow(["file", "method", "width", "height", *titles, "seconds"])
+                self._started = True
+            numbers = ("" if value is None else f"{value:.6f}" for value in [*outcome.scores.values(), outcome.seconds])
+            self._writer.writerow([_as_text(name), _as_text(label), *size, *numbers])
+
+
+def _as_text(cell: str) -> str:
+    """A spreadsheet runs a cell that starts like a formula, and in some languages starts a cell at a semicolon."""
+    parts = printable(cell).split(";")
+    return ";".join(f"'{part}" if part.lstrip(' "').startswith(("=", "+", "-", "@")) else part for part in parts)
