@@ -1,46 +1,158 @@
 """Reading and writing photos, with their metadata."""
 
-from dataclasses import dataclass
+import logging
+import mmap
+import re
+import stat
+from dataclasses import replace
+from importlib import import_module
 from pathlib import Path
+from types import ModuleType
 
 import numpy as np
-import PIL.Image
 
 from unmurk.atomic import atomic_path
-from unmurk.errors import UnmurkError
-from unmurk.image import Image, from_float, to_float, upright
+from unmurk.errors import UnmurkError, UsageError
+from unmurk.image import Image, check_image, peak, to_float, upright
+from unmurk.media.formats.jpeg import MAX_EXIF
+from unmurk.media.formats.value import Photo, Pieces, rescale
+from unmurk.media.metadata import exif, xmp
+from unmurk.media.metadata.profiles import ADOBE_RGB, HDR_TRANSFERS, PRIMARIES, SRGB, USUAL_GAMMA, profile_for
+from unmurk.media.photo_formats import BUDGET_FORMATS, PHOTO_SUFFIXES, RAW_SUFFIXES, WRITTEN_FORMATS
 
-PHOTO_SUFFIXES = frozenset({".jpg", ".jpeg", ".mpo", ".png", ".tif", ".tiff", ".webp", ".avif"})
+__all__ = ["PHOTO_SUFFIXES", "Photo", "format_for", "read_photo", "read_rgb8", "without_location", "write_photo"]
+
+_SIGNATURES = {
+    "jpeg": rb"\xff\xd8\xff",
+    "png": rb"\x89PNG\r\n\x1a\n",
+    "tiff": rb"II[*+]\0|MM\0[*+]",
+    "webp": rb"RIFF....WEBP",
+    "avif": rb"....ftyp(....){0,8}avi[fs]",
+    "heic": rb"....ftyp(hei[cxms]|hev[cx]|m[is]f1)",
+    "bmp": rb"BM.{12}[\x0c-\x7c]\0\0\0",
+}
+# Free text and makers' own blocks, which may hold a position in any form.
+_FREE_TEXT = (b"\xfe", b"\xe6", b"tEXt", b"zTXt", b"iTXt")
+
+# Without a handler, these libraries' remarks on odd but readable files would go to standard error.
+for _library in ("imagecodecs", "tifffile"):
+    logging.getLogger(_library).addHandler(logging.NullHandler())
 
 
-@dataclass(frozen=True, eq=False)
-class Photo:
-    pixels: Image
-    """H x W x 3 as stored: uint8, uint16 or float32."""
-    orientation: int = 1
-    """The EXIF orientation, 1 to 8."""
-    alpha: Image | None = None
-    """H x W, of the pixels' dtype."""
+def _format(name: str) -> ModuleType:
+    return import_module(f"unmurk.media.formats.{name}")
 
 
 def read_photo(path: Path) -> Photo:
+    """Decode a photo, whatever its suffix says; only camera RAW is known by suffix."""
     try:
-        with PIL.Image.open(path) as image:
-            return Photo(np.asarray(image.convert("RGB")), image.getexif().get(274, 1))
-    except OSError as error:
-        raise UnmurkError(f"cannot read {path}: {error.strerror or error}") from error
+        photo = _decode(path)
+        check_image(photo.pixels)
+    except UnmurkError as error:
+        raise UnmurkError(f"cannot read {path}: {error}") from error
+    except MemoryError as error:
+        raise UnmurkError(f"cannot read {path}: there is not enough memory") from error
+    except Exception as error:  # Decoders share no narrower base.
+        cause = getattr(error, "strerror", None) or f"it is damaged ({' '.join(str(error).split())})"
+        raise UnmurkError(f"cannot read {path}: {cause}") from error
+    return photo
+
+
+def _decode(path: Path) -> Photo:
+    status = path.stat()
+    if not stat.S_ISREG(status.st_mode):
+        raise UnmurkError("it is a folder" if stat.S_ISDIR(status.st_mode) else "it is not an ordinary file")
+    if status.st_size == 0:
+        raise UnmurkError("it is empty")
+    with path.open("rb") as file:
+        data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+    kind = next((name for name, start in _SIGNATURES.items() if re.match(start, data[:64], re.DOTALL)), None)
+    if kind in (None, "tiff") and path.suffix.lower() in RAW_SUFFIXES:
+        kind = "raw"
+    if kind is None:
+        raise UnmurkError("it is not a JPEG, PNG, TIFF, WebP, HEIC, AVIF, BMP or camera RAW image")
+    return _format(kind).decode(data)
 
 
 def read_rgb8(path: Path) -> Image:
     """The picture as shown: upright uint8 RGB."""
     photo = read_photo(path)
-    return np.array(upright(photo.pixels, photo.orientation), order="C")
+    return np.require(upright(rescale(photo.pixels, peak(photo.pixels.dtype), 8), photo.orientation), None, "CW")
 
 
-def write_photo(photo: Photo, destination: Path, *, quality: int | None = None, max_bytes: int | None = None) -> None:
-    """Write atomically, in the format that the suffix of `destination` names."""
-    pixels = photo.pixels if photo.pixels.dtype == np.uint8 else from_float(to_float(photo.pixels), np.uint8)
-    exif = PIL.Image.Exif()
-    exif[274] = photo.orientation
-    with atomic_path(destination) as partial:
-        PIL.Image.fromarray(pixels).save(partial, quality=quality or 95, exif=exif)
+def without_location(photo: Photo) -> Photo:
+    """Without GPS and GeoTIFF tags, XMP positions, IPTC and comments."""
+    return replace(
+        photo,
+        exif=exif.without_location(photo.exif),
+        xmp=xmp.without_location(photo.xmp),
+        iptc=b"",
+        native=tuple(item for item in photo.native if item[0] not in _FREE_TEXT),
+        views=tuple(map(without_location, photo.views)),
+    )
+
+
+def format_for(destination: Path, max_bytes: int | None = None) -> str:
+    """The format that a file of this name is written in."""
+    kind = WRITTEN_FORMATS.get(destination.suffix.lower())
+    if kind is None:
+        raise UsageError(
+            f"cannot write a photo as {destination.name}: end it in .jpg, .png, .tif, .webp, .heic or .avif"
+        )
+    if max_bytes is not None and kind not in BUDGET_FORMATS:
+        raise UsageError(f"a byte budget needs AVIF, WebP or JPEG, not {kind.upper()}")
+    return kind
+
+
+def write_photo(
+    photo: Photo, destination: Path, *, quality: int | None = None, max_bytes: int | None = None
+) -> list[str]:
+    """Write atomically, in the format that the suffix names. Returns notes on what that format could not keep.
+
+    `quality` runs from 1 to 100; None shows no loss. With `max_bytes` it is the highest that is tried.
+    """
+    kind = format_for(destination, max_bytes)
+    with atomic_path(destination) as partial, partial.open("wb") as file:
+        try:
+            pieces, notes = _encode(photo, kind, quality, max_bytes)
+            file.writelines(pieces)
+        except (UnmurkError, ValueError, RuntimeError) as error:  # The last two are how encoders refuse.
+            raise UnmurkError(f"cannot write {destination}: {' '.join(str(error).split())}") from error
+    return notes
+
+
+def _encode(photo: Photo, kind: str, quality: int | None, max_bytes: int | None) -> tuple[Pieces, list[str]]:
+    notes = list(photo.notes)
+    if photo.views and (kind != "jpeg" or max_bytes is not None):
+        notes.append(f"only the first of its {len(photo.views) + 1} pictures is kept")
+        photo = replace(photo, views=())
+    if photo.alpha is not None and kind in ("jpeg", "bmp"):
+        notes.append(f"{kind.upper()} has no transparency, so the picture lies on white")
+        cover = to_float(photo.alpha)[..., None]
+        photo = replace(photo, pixels=to_float(photo.pixels) * cover + 1 - cover, alpha=None)
+    block = exif.with_orientation(photo.exif, photo.orientation)
+    if kind == "jpeg" and len(block) > MAX_EXIF:
+        notes.append("its EXIF is too long for JPEG, so the longest tags are left out")
+        block = exif.within(block, MAX_EXIF)
+    if kind == "bmp" and (block or photo.icc):
+        notes.append("BMP holds no metadata")
+    photo = replace(photo, exif=block, icc=photo.icc or _named_profile(photo, kind))
+    if max_bytes is None:
+        return _format(kind).encode(photo, quality), notes
+    from unmurk.media.budget import encode_within
+
+    content, more = encode_within(photo, _format(kind).encode, kind, max_bytes, quality)
+    return [content], notes + more
+
+
+def _named_profile(photo: Photo, kind: str) -> bytes:
+    """A profile for a colour space that the source only names, where readers of `kind` would miss that name."""
+    if photo.gamma and kind != "png":
+        return profile_for(SRGB, photo.gamma, photo.grey and kind in ("jpeg", "tiff"))
+    if photo.cicp is None:
+        return profile_for(ADOBE_RGB, USUAL_GAMMA) if kind != "jpeg" and exif.declares_adobe_rgb(photo.exif) else b""
+    primaries, transfer = photo.cicp
+    if transfer in HDR_TRANSFERS and kind not in ("heic", "avif", "png"):
+        raise UnmurkError(f"the photo is HDR ({HDR_TRANSFERS[transfer]}), which only HEIC, AVIF and PNG can hold")
+    named = primaries in PRIMARIES.keys() - {SRGB} and transfer not in HDR_TRANSFERS and kind not in ("heic", "avif")
+    return profile_for(primaries) if named else b""

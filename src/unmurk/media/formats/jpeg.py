@@ -1,0 +1,184 @@
+"""JPEG, and MPO: several JPEGs in one file."""
+
+import io
+import re
+import struct
+from collections.abc import Iterator
+from dataclasses import replace
+
+import imagecodecs
+
+from unmurk.errors import UnmurkError
+from unmurk.media.formats.value import Data, Photo, Pieces, check_side, check_size
+from unmurk.media.metadata import exif, xmp
+from unmurk.media.metadata.directories import Directories, EditableDirectories
+from unmurk.media.metadata.profiles import cmyk_to_rgb
+
+QUALITY = 95
+_SEGMENT_SIZE = 65533
+MAX_EXIF = _SEGMENT_SIZE - len(exif.PREFIX)
+_APP0, _APP1, _APP2, _APP6, _APP13, _COMMENT, _SCAN = (bytes([n]) for n in b"\xe0\xe1\xe2\xe6\xed\xfe\xda")
+_XMP, _XMP_EXTENSION = b"http://ns.adobe.com/xap/1.0/\0", b"http://ns.adobe.com/xmp/extension/\0"
+_ICC, _PHOTOSHOP, _IPTC, _INDEX = b"ICC_PROFILE\0", b"Photoshop 3.0\0", b"8BIM\4\4", b"MPF\0"
+_NATIVE = {_APP0: b"JFIF\0", _APP2: _INDEX, _APP6: b"GoPro\0", _COMMENT: b""}
+_FRAMES = b"\xc0\xc1\xc2\xc3\xc9\xca\xcb"
+_MARKER = re.compile(rb"\xff[\xc0-\xcf\xda-\xfe]")
+_CHROMA = {0x22: "420", 0x21: "422"}
+_PICTURES, _MULTI_VIEW, _MOST_VIEWS = 0xB002, 2, 64
+
+
+def decode(data: Data) -> Photo:
+    photo = _decode_one(data)
+    places = _places_of_views(data)
+    if not places:
+        return replace(photo, native=tuple(item for item in photo.native if item[0] != _APP2))
+    check_size(photo.pixels.shape[1], photo.pixels.shape[0] * (len(places) + 1))
+    return replace(photo, views=tuple(_decode_one(data[at : at + size]) for at, size in places))
+
+
+def _segments(data: Data) -> Iterator[tuple[bytes, bytes, int]]:
+    """Marker, content and the content's offset, up to and including the first scan's header."""
+    at = 2
+    while marker := _MARKER.search(data, at):
+        start, name = marker.end() + 2, marker[0][1:]
+        at = marker.end() + int.from_bytes(data[marker.end() : start])
+        yield name, bytes(data[start:at]), start
+        if name == _SCAN:
+            return
+    raise UnmurkError("it is cut short")
+
+
+def _decode_one(data: Data) -> Photo:
+    segments = list(_segments(data))
+
+    def contents(marker: bytes, prefix: bytes) -> list[bytes]:
+        return [
+            content[len(prefix) :] for name, content, _ in segments if name == marker and content.startswith(prefix)
+        ]
+
+    frame = next((content for name, content, _ in segments if name in _FRAMES), bytes(8))
+    bits, height, width, channels = struct.unpack_from(">BHHB", frame)
+    check_size(width, height)
+    if data.rfind(b"\xff\xd9", segments[-1][2]) < 0:
+        _check_whole(data)
+    icc = b"".join(part[2:] for part in sorted(contents(_APP2, _ICC)))
+    samples = imagecodecs.jpeg8_decode(data, outcolorspace={1: "GRAYSCALE", 4: "CMYK"}.get(channels, "RGB"))
+    if channels == 4:
+        samples = cmyk_to_rgb(~samples, icc)  # Adobe stores ink inverted, and everyone follows.
+
+    # EXIF too long for one segment goes on in the next; a second header is a stray copy.
+    first, *more = contents(_APP1, exif.PREFIX) or [b""]
+    block = exif.clean(first + b"".join(part for part in more if part[:2] not in (b"II", b"MM")))
+    packet = next(iter(contents(_APP1, _XMP)), b"")
+    extension = b"".join(part[40:] for part in sorted(contents(_APP1, _XMP_EXTENSION)) if part[:32] in packet)
+    native = [(name, content) for name, content, _ in segments if name in _NATIVE and content.startswith(_NATIVE[name])]
+    return Photo.of(
+        samples,
+        bits,
+        orientation=exif.orientation(block),
+        exif=block,
+        xmp=xmp.clean(packet, extension),
+        icc=icc,
+        iptc=_iptc(b"".join(contents(_APP13, _PHOTOSHOP))),
+        chroma=_CHROMA.get(frame[7], "444") if frame[10:11] == b"\x11" else "444",
+        native=tuple((name, content[:12] + b"\0\0" if name == _APP0 else content) for name, content in native),
+        notes=("its HDR gain map belongs to the old colours and is left out",) if b"hdr-gain-map" in packet else (),
+    )
+
+
+def _check_whole(data: Data) -> None:
+    """Some cameras write no end marker. libjpeg fills a cut picture with grey, but Pillow tells the two apart."""
+    from PIL import JpegImagePlugin
+
+    try:
+        JpegImagePlugin.JpegImageFile(io.BytesIO(bytes(data).rstrip(b"\0") + bytes(8))).load()
+    except OSError as error:
+        raise UnmurkError("it is cut short") from error
+
+
+def _iptc(resources: bytes) -> bytes:
+    """Of Photoshop's resources, the captions and credits. The others include a thumbnail."""
+    at = resources.find(_IPTC)
+    if at < 0:
+        return b""
+    at += 6 + (int.from_bytes(resources[at + 6 : at + 7]) + 2) // 2 * 2
+    return resources[at + 4 : at + 4 + int.from_bytes(resources[at : at + 4])]
+
+
+def _index(data: Data) -> tuple[int, Directories] | None:
+    """The multi-picture index, and the offset that its own offsets count from."""
+    for name, content, at in _segments(data):
+        if name == _APP2 and content.startswith(_INDEX):
+            return at + len(_INDEX), Directories(content[len(_INDEX) :])
+    return None
+
+
+def _places_of_views(data: Data) -> list[tuple[int, int]]:
+    """Offset and size of each further picture, unless those are only previews or maps of the first."""
+    base, index = _index(data) or (0, Directories(b""))
+    entry = index.entries(index.first).get(_PICTURES)
+    if entry is None or len(entry.value) % 16 or len(entry.value) > 16 * _MOST_VIEWS:
+        return []
+    pictures = list(struct.iter_unpack(f"{index.order}III4x", entry.value))[1:]
+    places = [(base + at, size) for _, size, at in pictures]
+    if any(data[at : at + 2] != b"\xff\xd8" for at, _ in places):
+        if any(kind >> 16 & 0xFF == _MULTI_VIEW for kind, _, _ in pictures) and places[-1][0] >= len(data):
+            raise UnmurkError("it is cut short")
+        return []  # An editor moved the pictures and kept the index.
+    for (kind, _, _), (at, size) in zip(pictures, places, strict=True):
+        if kind >> 16 & 0xFF == _MULTI_VIEW or (kind & 0xFFFFFF == 0 and _is_untyped_view(data, data[at : at + size])):
+            return places
+    return []
+
+
+def _is_untyped_view(data: Data, other: Data) -> bool:
+    if re.search(rb"(?i)gain-?map|21496|depth", other[:4096]):
+        return False
+    sizes = [[content[1:6] for name, content, _ in _segments(each) if name in _FRAMES] for each in (data, other)]
+    return sizes[0] == sizes[1]
+
+
+def encode(photo: Photo, quality: int | None) -> Pieces:
+    if not photo.views:
+        return _encode_one(replace(photo, native=tuple(item for item in photo.native if item[0] != _APP2)), quality)
+    pictures = [bytearray().join(_encode_one(view, quality)) for view in (photo, *photo.views)]
+    base, old = _index(pictures[0]) or (0, Directories(b""))
+    index, start = EditableDirectories(bytes(old.block)), 0
+    table = index.entries(index.first)[_PICTURES].at or 0
+    for number, picture in enumerate(pictures):
+        index.put(table + 16 * number + 4, struct.pack(f"{index.order}II", len(picture), start and start - base))
+        start += len(picture)
+    pictures[0][base : base + len(index.block)] = index.block
+    return pictures
+
+
+def _encode_one(photo: Photo, quality: int | None) -> Pieces:
+    check_side(photo, 65500, "JPEG")
+    subsampling = None if photo.grey else photo.chroma
+    # Optimal Huffman tables save a few percent for twice the time: worth it only where size was asked for.
+    options = {"subsampling": subsampling, "optimize": quality is not None and quality < 90}
+    picture = memoryview(imagecodecs.jpeg8_encode(photo.samples(8), quality or QUALITY, **options))
+    own_header_end = 4 + int.from_bytes(picture[4:6])
+    header = b"".join(b"\xff" + name + (len(content) + 2).to_bytes(2) + content for name, content in _metadata(photo))
+    return [b"\xff\xd8", header, picture[own_header_end:]]
+
+
+def _metadata(photo: Photo) -> Iterator[tuple[bytes, bytes]]:
+    density = [item for item in photo.native if item[0] == _APP0][:1]
+    yield from density if density or photo.exif else [(_APP0, b"JFIF\0\1\1\0\0\1\0\1\0\0")]
+    if photo.exif:
+        yield _APP1, exif.PREFIX + photo.exif
+    packet, extension = xmp.split(photo.xmp, _SEGMENT_SIZE - len(_XMP) - 2)
+    if packet:
+        yield _APP1, _XMP + packet
+    step = _SEGMENT_SIZE - 128
+    label = _XMP_EXTENSION + xmp.digest(extension) + len(extension).to_bytes(4)
+    for at in range(0, len(extension), step):
+        yield _APP1, label + at.to_bytes(4) + extension[at : at + step]
+    icc = photo.profile()
+    for number, at in enumerate(range(0, len(icc), step), 1):
+        yield _APP2, _ICC + bytes([number, -(-len(icc) // step)]) + icc[at : at + step]
+    resource = photo.iptc and _IPTC + b"\0\0" + len(photo.iptc).to_bytes(4) + photo.iptc + bytes(len(photo.iptc) % 2)
+    for at in range(0, len(resource), step):
+        yield _APP13, _PHOTOSHOP + resource[at : at + step]
+    yield from (item for item in photo.native if item[0] in (_APP2, _APP6, _COMMENT))

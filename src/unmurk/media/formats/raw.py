@@ -1,0 +1,66 @@
+"""Camera RAW, in only."""
+
+import io
+from contextlib import suppress
+from typing import Any
+
+from unmurk.errors import UnmurkError, needs_extra
+from unmurk.media.formats.value import Data, Photo, check_size
+from unmurk.media.metadata import exif, xmp
+from unmurk.media.metadata.directories import Directories
+from unmurk.media.metadata.profiles import DISPLAY_P3, profile_for
+
+_ORIENTATIONS = {0: 1, 1: 2, 3: 3, 2: 4, 4: 5, 6: 6, 7: 7, 5: 8}
+"""From LibRaw's `flip`."""
+# The rest of a RAW file's first directory describes its sensor data or a preview.
+_DESCRIPTIVE = {270, 271, 272, 274, 305, 306, 315, 18246, 33432, 36867, 50735}
+_HEADER_SIZE = 1 << 20
+
+
+def decode(data: Data) -> Photo:
+    with needs_extra("raw", "camera RAW"):
+        import rawpy
+
+    try:
+        with rawpy.imread(io.BytesIO(data)) as raw:
+            check_size(raw.sizes.raw_width, raw.sizes.raw_height)
+            orientation = _ORIENTATIONS.get(raw.sizes.flip, 1)
+            pixels = raw.postprocess(
+                output_bps=16,
+                use_camera_wb=True,
+                no_auto_bright=True,
+                adjust_maximum_thr=0,  # Otherwise white would follow each frame's brightest pixel.
+                user_flip=0,
+                output_color=rawpy.ColorSpace.P3D65,  # sRGB would clip the little red that water leaves.
+                gamma=(2.4, 12.92),
+            )
+            block = _own_exif(data) or _preview_exif(raw)
+    except rawpy.LibRawError as error:
+        raise UnmurkError("it is cut short, damaged, or not a RAW file that LibRaw knows") from error
+    structure = Directories(data)
+    packet = structure.entries(structure.first).get(exif.XMP) if data[:2] in (b"II", b"MM") else None
+    packet_text = xmp.clean(bytes(packet.value)) if packet else b""
+    return Photo.of(pixels, orientation=orientation, exif=block, xmp=packet_text, icc=profile_for(DISPLAY_P3))
+
+
+def _own_exif(data: Data) -> bytes:
+    if data[:2] in (b"II", b"MM") and data[2:4] != b"U\0":  # Panasonic's own directory lacks the maker note.
+        return exif.extract(Directories(data), lambda tag, _: tag in _DESCRIPTIVE)
+    if data[4:12] != b"ftypcrx ":
+        return b""
+    # CR3 keeps the main, EXIF and GPS directories in boxes, each a TIFF structure of its own.
+    places = [data.find(name, 0, _HEADER_SIZE) for name in (b"CMT1", b"CMT2", b"CMT4")]
+    boxes = [Directories(data[at + 4 : at + _HEADER_SIZE] if at > 0 else b"") for at in places]
+    main, details, gps = (box.entries(box.first) for box in boxes)
+    return exif.assemble(boxes[0].order, {tag: main[tag] for tag in _DESCRIPTIVE & main.keys()}, details, gps, {})
+
+
+def _preview_exif(raw: Any) -> bytes:
+    """Fujifilm and Panasonic keep the full EXIF in the embedded JPEG."""
+    import rawpy
+
+    with suppress(rawpy.LibRawError):
+        preview = bytes(raw.extract_thumb().data)
+        if (at := preview.find(exif.PREFIX, 0, 64)) > 0:
+            return exif.clean(preview[at : at - 2 + int.from_bytes(preview[at - 2 : at])])
+    return b""

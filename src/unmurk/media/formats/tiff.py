@@ -1,0 +1,130 @@
+"""TIFF. Results are uncompressed strips behind their own EXIF, since no library writes deep TIFF with EXIF."""
+
+import io
+from collections.abc import Iterator
+from typing import Any, cast
+
+import numpy as np
+
+from unmurk.errors import UnmurkError
+from unmurk.image import Image, as_stored, peak
+from unmurk.media.formats.value import Data, Photo, bands, check_size, rescale
+from unmurk.media.metadata import exif, xmp
+from unmurk.media.metadata.directories import (
+    BYTE,
+    LONG,
+    SHORT,
+    UNDEFINED,
+    Directories,
+    EditableDirectories,
+    Entry,
+)
+from unmurk.media.metadata.profiles import cmyk_to_rgb
+
+_WHITE_IS_ZERO, _GREY, _RGB, _PALETTE, _CMYK, _YCBCR, _LAB = 0, 1, 2, 3, 5, 6, 8
+_DESCRIPTION, _JPEG, _PREMULTIPLIED = 270, 7, 1
+# How the pixels are laid out; then blocks that are carried apart, or hold layers and previews of the old picture.
+_LAYOUT = {*range(254, 267), 273, *range(277, 282), 284, *range(288, 294), 297, 301, 317, *range(320, 348)}
+_LAYOUT |= {*range(512, 531), 532, 32997, 32998, 50674, exif.XMP, exif.IPTC, exif.ICC, 34377, 37724}
+
+
+def _describes_photo(tag: int, entry: Entry) -> bool:
+    array_shape = tag == _DESCRIPTION and bytes(entry.value[:8]).startswith((b'{"shape"', b"ImageJ="))
+    return tag not in _LAYOUT and not array_shape
+
+
+def decode(data: Data) -> Photo:
+    import tifffile
+
+    structure = Directories(data)
+    entries = structure.entries(structure.first)
+    if not entries:
+        raise UnmurkError("it is cut short or damaged")
+    packet, icc, iptc = (
+        bytes(entries[tag].value) if tag in entries else b"" for tag in (exif.XMP, exif.ICC, exif.IPTC)
+    )
+    block = exif.extract(structure, _describes_photo)
+    with tifffile.TiffFile(cast(Any, data)) as file:
+        page = file.pages.first
+        check_size(page.imagewidth, page.imagelength)
+        if any(not other.aspage().subfiletype & 5 for other in file.pages[1:2]) or page.imagedepth > 1:
+            raise UnmurkError("it holds several pages; save each as a file of its own")
+        if any(at + size > len(data) for at, size in zip(page.dataoffsets, page.databytecounts, strict=True)):
+            raise UnmurkError("it is cut short")
+        samples = _samples(page, data, icc)
+    return Photo.of(samples, orientation=exif.orientation(block), exif=block, xmp=xmp.clean(packet), icc=icc, iptc=iptc)
+
+
+def _samples(page: Any, data: Data, icc: bytes) -> Image:
+    """Grey or RGB with straight alpha, over the whole range of its dtype."""
+    kind, bits = page.photometric, page.bitspersample
+    if kind == _LAB or (kind == _YCBCR and page.compression != _JPEG):
+        import PIL.Image
+
+        with PIL.Image.open(io.BytesIO(data)) as picture:
+            turned = picture.getexif().get(exif.ORIENTATION, 1)
+            return as_stored(np.asarray(picture.convert("RGB")), turned)
+    if kind not in (_WHITE_IS_ZERO, _GREY, _RGB, _PALETTE, _CMYK, _YCBCR):
+        raise UnmurkError("it holds sensor data or an unusual colour model; a camera RAW file needs its own suffix")
+    if page.samplesperpixel > 4 + (kind == _CMYK):
+        raise UnmurkError(f"it has {page.samplesperpixel} channels; a photo has at most 4")
+    if page.dtype is None or not (page.dtype.kind == "f" or (page.dtype.kind in "ub" and bits <= 16)):
+        raise UnmurkError(f"its samples are {page.dtype}; save it as 8 or 16 bits, or as float in 0..1")
+
+    planes = page.asarray(squeeze=False)[:, 0]
+    samples = planes[0] if len(planes) == 1 else np.moveaxis(planes[..., 0], 0, 2)
+    if kind == _PALETTE:
+        colours = rescale(page.colormap.T, 65535 if page.colormap.max() > 255 else 255, 8)
+        return np.dstack([colours[samples[..., 0].astype(np.uint16)], samples[..., 1:].astype(np.uint8)])
+    if page.dtype.kind == "f":
+        samples, bits = samples.astype(np.float32, copy=False), 32
+    else:
+        samples = rescale(samples, 2**bits - 1, 8 if bits <= 8 else 16)
+    white = samples.dtype.type(peak(samples.dtype))
+    if kind == _WHITE_IS_ZERO:
+        samples[..., 0] = white - samples[..., 0]
+    if kind == _CMYK:
+        samples = np.dstack([cmyk_to_rgb(samples[..., :4], icc), samples[..., 4:]])
+    if page.extrasamples[:1] == (_PREMULTIPLIED,):
+        for rows in bands(samples):
+            straight = samples[rows, :, :-1] / np.maximum(samples[rows, :, -1:] / white, 1e-6)
+            samples[rows, :, :-1] = np.minimum(straight + (0.5 if bits < 32 else 0), white)
+    return samples
+
+
+def encode(photo: Photo, quality: int | None) -> Iterator[bytes | memoryview]:
+    samples = photo.samples(photo.bits if photo.bits in (8, 32) else 16)
+    strips = [samples[rows] for rows in bands(samples)]
+    # The header's length does not depend on the offsets in it.
+    header = _header(photo, strips, len(_header(photo, strips, 0)))
+    yield header
+    for strip in strips:
+        yield strip.astype(strip.dtype.newbyteorder(Directories(header).order), copy=False).view(np.uint8).data
+
+
+def _header(photo: Photo, strips: list[Image], start: int) -> bytes:
+    header = EditableDirectories(photo.exif) if photo.exif else EditableDirectories.empty()
+    (rows, width, channels), bits = strips[0].shape, 8 * strips[0].itemsize
+    sizes = [strip.nbytes for strip in strips]
+    if start + sum(sizes) >= 2**32:
+        raise UnmurkError("a TIFF holds at most 4 GiB; choose PNG")
+    entries = {tag: entry for tag, entry in header.entries(header.first).items() if tag not in _LAYOUT}
+    entries |= {
+        256: header.entry(LONG, width),
+        257: header.entry(LONG, len(photo.pixels)),
+        258: header.entry(SHORT, *[bits] * channels),
+        259: header.entry(SHORT, 1),
+        262: header.entry(SHORT, _GREY if photo.grey else _RGB),
+        273: header.entry(LONG, *(start + np.cumsum([0, *sizes[:-1]]))),
+        277: header.entry(SHORT, channels),
+        278: header.entry(LONG, rows),
+        279: header.entry(LONG, *sizes),
+        284: header.entry(SHORT, 1),
+    }
+    if photo.alpha is not None:
+        entries[338] = header.entry(SHORT, 2)
+    if bits == 32:
+        entries[339] = header.entry(SHORT, *[3] * channels)
+    blocks = {exif.XMP: (BYTE, photo.xmp), exif.IPTC: (UNDEFINED, photo.iptc), exif.ICC: (UNDEFINED, photo.profile())}
+    header.replace_first(entries | {tag: Entry(kind, value) for tag, (kind, value) in blocks.items() if value})
+    return bytes(header.block) + bytes(-len(header.block) % 4)

@@ -1,0 +1,1 @@
+"""What travels with a photo: EXIF, XMP and colour profiles."""
