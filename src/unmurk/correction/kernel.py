@@ -13,10 +13,11 @@ from numpy.typing import NDArray
 from unmurk.correction.compiled import compiled
 from unmurk.image import LUMA, Floats, Image
 
-TILE = 256
+TILE = 240  # Not a power of two, or the planes would compete for the same cache sets.
 RED, GREEN, BLUE = 0, TILE, 2 * TILE
+_LEVEL = 3 * TILE  # The three planes that go into the tone curves.
 # Each map takes two planes: its row above, and the step to its row below.
-_GAIN, _OFFSET, _DETAIL, _SURROUND, _PLANES = 3, 9, 15, 17, 19
+_GAIN, _OFFSET, _DETAIL, _SURROUND, _PLANES = 6, 12, 18, 20, 22
 _ZERO, _ONE = np.float32(0), np.float32(1)
 _LUMA_RED, _LUMA_GREEN, _LUMA_BLUE = LUMA
 
@@ -89,18 +90,24 @@ def seek_row(
 @compiled
 def correct_tile(tile: Floats, program: Program, between: tuple[np.float32, np.float32]) -> None:
     """Correct the tile's pixel planes, which are in 0..1, in place."""
+    # Several short loops, each with its numbers in registers, run faster than one long one.
     down, strength = between[0], program.strength
     red, green, blue = program.affine
     for x in range(TILE):
         r, g, b = tile[RED + x], tile[GREEN + x], tile[BLUE + x]
-        around = tile[_SURROUND * TILE + x] + between[1] * tile[(_SURROUND + 1) * TILE + x]
-        detail = _map(tile, _DETAIL, x, down) * (_LUMA_RED * r + _LUMA_GREEN * g + _LUMA_BLUE * b - around)
-        new_r = _mix(red, r, g, b) * _map(tile, _GAIN, x, down) + _map(tile, _OFFSET, x, down)
-        new_g = _mix(green, r, g, b) * _map(tile, _GAIN + 2, x, down) + _map(tile, _OFFSET + 2, x, down)
-        new_b = _mix(blue, r, g, b) * _map(tile, _GAIN + 4, x, down) + _map(tile, _OFFSET + 4, x, down)
-        tile[RED + x] = r + strength * (_tone(program.polynomial[0], new_r + detail) - r)
-        tile[GREEN + x] = g + strength * (_tone(program.polynomial[1], new_g + detail) - g)
-        tile[BLUE + x] = b + strength * (_tone(program.polynomial[2], new_b + detail) - b)
+        luma = _LUMA_RED * r + _LUMA_GREEN * g + _LUMA_BLUE * b
+        detail = _map(tile, _DETAIL, x, down) * (luma - _map(tile, _SURROUND, x, between[1]))
+        tile[_LEVEL + RED + x] = _level(tile, 0, x, down, _mix(red, r, g, b), detail)
+        tile[_LEVEL + GREEN + x] = _level(tile, 1, x, down, _mix(green, r, g, b), detail)
+        tile[_LEVEL + BLUE + x] = _level(tile, 2, x, down, _mix(blue, r, g, b), detail)
+    for channel in range(3):
+        curve, start = program.polynomial[channel], channel * TILE
+        if strength == 1:
+            for x in range(start, start + TILE):
+                tile[np.uint64(x)] = _tone(curve, tile[np.uint64(_LEVEL + x)])
+        else:
+            for x in range(start, start + TILE):
+                tile[np.uint64(x)] += strength * (_tone(curve, tile[np.uint64(_LEVEL + x)]) - tile[np.uint64(x)])
 
 
 @compiled
@@ -110,47 +117,54 @@ def _map(tile: Floats, plane: int, x: int, down: np.float32) -> np.float32:
 
 @compiled
 def _mix(row: Numbers, r: np.float32, g: np.float32, b: np.float32) -> np.float32:
-    return row[0] * r + row[1] * g + row[2] * b + row[3]
+    return row[3] + row[0] * r + row[1] * g + row[2] * b
+
+
+@compiled
+def _level(tile: Floats, channel: int, x: int, down: np.float32, mixed: np.float32, detail: np.float32) -> np.float32:
+    return clip(mixed * _map(tile, _GAIN + 2 * channel, x, down) + _map(tile, _OFFSET + 2 * channel, x, down) + detail)
+
+
+@compiled
+def _tone(c: Numbers, t: np.float32) -> np.float32:
+    return clip(c[0] + t * (c[1] + t * (c[2] + t * (c[3] + t * (c[4] + t * c[5])))))
 
 
 @compiled
 def clip(value: np.float32) -> np.float32:
     """Limit to 0..1."""
-    value = value if value > _ZERO else _ZERO
-    return value if value < _ONE else _ONE
-
-
-@compiled
-def _tone(c: Numbers, value: np.float32) -> np.float32:
-    t = clip(value)
-    return clip(c[0] + t * (c[1] + t * (c[2] + t * (c[3] + t * (c[4] + t * c[5])))))
+    return min(max(value, _ZERO), _ONE)
 
 
 @compiled
 def correct_rgb(top: int, bottom: int, source: Image, result: Image, program: Program, white: np.float32) -> None:
     """Correct rows of interleaved RGB, given as H x 3W arrays whose white is `white`."""
     height, width = source.shape[0], source.shape[1] // 3
-    scale, whole = _ONE / white, source.itemsize < 4
+    pace = np.float32(program.maps.shape[1] / height), np.float32(program.surround.shape[1] / height)
+    scale = _ONE / white
     tiles, held = new_tiles(width)
-    for y in range(top, bottom):
-        between = seek_row(tiles, held, program, y, height, width)
+    while top < bottom:
+        # Rows between the same map rows go through one tile together, while it is in the nearest cache.
+        first = seek_row(tiles, held, program, top, height, width)
+        rows = min(int((1 - first[0]) / pace[0]), int((1 - first[1]) / pace[1]), bottom - top - 1, 8) + 1
         for index in range(len(tiles)):
-            tile, start = tiles[index], 3 * index * TILE
-            count = min(TILE, width - index * TILE)
-            pixels = source[y, start:]
-            for x in range(count):
-                tile[RED + x] = np.float32(pixels[3 * x]) * scale
-                tile[GREEN + x] = np.float32(pixels[3 * x + 1]) * scale
-                tile[BLUE + x] = np.float32(pixels[3 * x + 2]) * scale
-            correct_tile(tile, program, between)
-            out = result[y, start:]
-            if whole:
+            tile, start, count = tiles[index], 3 * index * TILE, min(TILE, width - index * TILE)
+            for row in range(rows):
+                pixels, out = source[top + row, start:], result[top + row, start:]
                 for x in range(count):
-                    out[3 * x] = np.int32(tile[RED + x] * white + np.float32(0.5))
-                    out[3 * x + 1] = np.int32(tile[GREEN + x] * white + np.float32(0.5))
-                    out[3 * x + 2] = np.int32(tile[BLUE + x] * white + np.float32(0.5))
-            else:
-                for x in range(count):
-                    out[3 * x] = clip(tile[RED + x])
-                    out[3 * x + 1] = clip(tile[GREEN + x])
-                    out[3 * x + 2] = clip(tile[BLUE + x])
+                    tile[RED + x] = np.float32(pixels[3 * x]) * scale
+                    tile[GREEN + x] = np.float32(pixels[3 * x + 1]) * scale
+                    tile[BLUE + x] = np.float32(pixels[3 * x + 2]) * scale
+                down = np.float32(row)
+                correct_tile(tile, program, (first[0] + down * pace[0], first[1] + down * pace[1]))
+                if white == 1:
+                    for x in range(count):
+                        out[3 * x] = clip(tile[RED + x])
+                        out[3 * x + 1] = clip(tile[GREEN + x])
+                        out[3 * x + 2] = clip(tile[BLUE + x])
+                else:
+                    for x in range(count):
+                        out[3 * x] = np.int32(tile[RED + x] * white + np.float32(0.5))
+                        out[3 * x + 1] = np.int32(tile[GREEN + x] * white + np.float32(0.5))
+                        out[3 * x + 2] = np.int32(tile[BLUE + x] * white + np.float32(0.5))
+        top += rows

@@ -25,6 +25,7 @@ from unmurk.training.recipe import Batch, Losses, Recipe, Stage
 
 class NaturalRecipe(Recipe[NaturalSettings]):
     name: ClassVar[str] = "natural"
+    keep_best: ClassVar[bool] = True
     network: NaturalNet
 
     def __init__(self, settings: NaturalSettings, pairs: Sequence[Pair], accelerator: Accelerator) -> None:
@@ -36,7 +37,7 @@ class NaturalRecipe(Recipe[NaturalSettings]):
         settings = self.settings
         adam = torch.optim.AdamW(self.network.parameters(), settings.rate, weight_decay=settings.weight_decay)
         yield Stage(
-            self.name, settings.steps, self.samples, self._losses, [adam], _one_cycle, 0.995, clip=2.0, keep_best=True
+            self.name, settings.steps, self.samples, self._losses, [adam], _one_cycle, 0.995, clip=2.0, keep_best=self.keep_best
         )
 
     def _losses(self, batch: Batch, step: int) -> Iterator[Losses]:

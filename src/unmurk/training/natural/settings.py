@@ -39,3 +39,4 @@ class VividSettings(NaturalSettings):
     backbone: Backbone = setting("vgg19", "The network in which the contrastive loss measures distance.")
     contrast: float = setting(4.0, "The weight of the contrastive loss.")
     contrastive_batch: int = setting(4, "Measure that loss on this many pictures of a batch.", least=1)
+    negative: float = setting(0.6, "The strength at which the first stage makes the negatives.", most=1)
