@@ -7,6 +7,7 @@ from hypothesis.extra.numpy import arrays
 from unmurk import Correction, load
 from unmurk.correction.fitting import fit_correction
 from unmurk.correction.shrink import shrink
+from unmurk.evaluation.protocol import resized
 from unmurk.image import to_float
 from unmurk.media.photo import read_rgb8
 from unmurk.metrics import psnr
@@ -67,3 +68,8 @@ def test_fits_are_within_33_db_of_ccl_nets_official_outputs(data):
 def test_fits_average_33_db_for_the_classical_methods(data, name):
     raws = [read_rgb8(path) for path in sorted((data / "uieb/train/raw").iterdir())[::40]]
     assert np.mean([closeness(raw, load(name)(raw)) for raw in raws]) > 33
+
+
+def test_the_fit_does_not_overshoot_on_a_picture_with_almost_no_red(data):
+    raw = resized(read_rgb8(data / "uieb/train/raw/wavenet_835.jpg"), (620, 460))
+    assert closeness(raw, load("mlle")(raw)) > 33

@@ -15,7 +15,7 @@ _SAMPLES = 4
 """Along one cell. They are single pixels, not averages, so that they hold the finest detail."""
 _GLOBAL_ROUNDS, _LOCAL_ROUNDS = 5, 6
 # What the samples leave open stays near the identity, so the noise of a large original is not amplified.
-_MATRIX_RIDGE, _CURVE_RIDGE, _GAIN_RIDGE, _DETAIL_RIDGE = 1e-5, 1e-4, 1e-3, 1e-4
+_MATRIX_RIDGE, _CURVE_RIDGE, _GAIN_RIDGE, _DETAIL_RIDGE = 1e-5, 1e-3, 1e-3, 1e-4
 _LEAST_RISE = 0.02
 """From one control point to the next: keeps a curve invertible."""
 _LEVELS = np.linspace(0, 1, 1024, dtype=np.float32)
@@ -50,6 +50,14 @@ def _fit_channel(colours: Floats, wanted: Floats, channel: int) -> tuple[Image, 
     colours = np.column_stack([colours, np.ones(len(colours))])
     prior = np.concatenate([np.eye(4)[channel], STRAIGHT[1:-1]])
     ridge = len(colours) * np.array([_MATRIX_RIDGE] * 3 + [0] + [_CURVE_RIDGE] * (CONTROL_POINTS - 2))
+
+    def pull(row: Image, curve: Image) -> Image:
+        return prior - np.concatenate([row, curve[1:-1]])
+
+    def cost(fit: tuple[Image, Image]) -> float:
+        row, curve = fit
+        return np.square(wanted - (_BASIS @ curve)[_level(colours @ row)]).sum() + ridge @ pull(row, curve) ** 2
+
     # The first step, from mid grey on a straight curve, is plain linear regression.
     row, curve = np.array([0, 0, 0, 0.5]), STRAIGHT.astype(float)
     for _ in range(_GLOBAL_ROUNDS):
@@ -57,9 +65,11 @@ def _fit_channel(colours: Floats, wanted: Floats, channel: int) -> tuple[Image, 
         level, tones = _level(mixed), _BASIS @ curve
         slope = np.gradient(tones, _LEVELS)[level] * np.where((mixed > 0) & (mixed < 1), 1, 0.1)
         jacobian = np.column_stack([colours * slope[:, None], _BASIS[level, 1:-1]])
-        pull = ridge * (prior - np.concatenate([row, curve[1:-1]]))
-        step = np.linalg.solve(jacobian.T @ jacobian + np.diag(ridge), jacobian.T @ (wanted - tones[level]) + pull)
-        row, curve = row + step[:4], _rising(curve[1:-1] + step[4:])
+        gradient = jacobian.T @ (wanted - tones[level]) + ridge * pull(row, curve)
+        step = np.linalg.solve(jacobian.T @ jacobian + np.diag(ridge), gradient)
+        # A whole step can overshoot, once the curve is made to rise again.
+        shares = (1, 0.5, 0.2, 0)
+        row, curve = min(((row + k * step[:4], _rising(curve[1:-1] + k * step[4:])) for k in shares), key=cost)
     return row, curve
 
 
