@@ -111,7 +111,7 @@ class Correction:
         if image is not None:
             distance = np.square(shrink(image, side, side) - flat).sum(axis=2).ravel()
             weights = np.exp((distance.min() - distance) / 0.002)
-        shown = np.average(self.apply(flat, threads=1).reshape(-1, 3), axis=0, weights=weights)
+        shown = np.average(self._balanced(np.ones(3, np.float32)).apply(flat, threads=1).reshape(-1, 3), axis=0, weights=weights)
         return self._balanced(np.clip((shown @ LUMA + 1e-3) / (shown + 1e-3), 0.25, 4))
 
     def _balanced(self, gains: Floats) -> Self:

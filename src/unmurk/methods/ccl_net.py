@@ -7,7 +7,7 @@ import numpy as np
 
 from unmurk.image import Floats, Image, from_float, size_within
 from unmurk.methods.enhancer import ImageToImage, Runtime
-from unmurk.methods.model_file import ModelFile, open_session
+from unmurk.methods.model_file import ModelFile, check_inputs, open_session
 
 FAST_COLOUR_SIZE = 112
 _LOWEST, _SPAN = np.array([0, 42, 20], np.int32), np.array([255, 184, 203], np.int32)
@@ -38,10 +38,11 @@ class CclNet(ImageToImage):
     def __init__(self, model: ModelFile, runtime: Runtime) -> None:
         super().__init__(model.card, runtime)
         self._session = open_session(model.content, runtime)
+        self._inputs = check_inputs(self._session, "lab", "chroma")
 
     def restore(self, picture: Floats) -> Floats:
         inputs = network_inputs(from_float(picture, np.uint8), self.colour_size)
-        (rgb,) = self._session.run(None, {wanted.name: inputs[wanted.name] for wanted in self._session.get_inputs()})
+        (rgb,) = self._session.run(None, {name: inputs[name] for name in self._inputs})
         return np.ascontiguousarray(rgb[0].transpose(1, 2, 0) + 1) / 2
 
 

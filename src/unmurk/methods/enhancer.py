@@ -12,6 +12,13 @@ from unmurk.correction.value import check_strength
 from unmurk.errors import UsageError
 from unmurk.image import Floats, Image, check_image, from_float, size_within, to_float
 
+PROVIDERS = {
+    "cpu": "CPUExecutionProvider",
+    "cuda": "CUDAExecutionProvider",
+    "coreml": "CoreMLExecutionProvider",
+    "directml": "DmlExecutionProvider",
+}
+
 
 @dataclass(frozen=True)
 class Runtime:
@@ -24,6 +31,9 @@ class Runtime:
 
     def __post_init__(self) -> None:
         thread_count(self.threads)
+        kind, _, index = self.device.partition(":")
+        if kind not in PROVIDERS or (index and not index.isdecimal()):
+            raise UsageError(f"unknown device {self.device!r}: choose from {', '.join(PROVIDERS)}, or cuda:N")
         if self.working_size is not None and not 16 <= self.working_size <= 4096:
             raise UsageError(f"working size must be between 16 and 4096, got {self.working_size}")
 

@@ -9,7 +9,7 @@ from typing import Any
 from unmurk.card import METADATA_KEY, Card
 from unmurk.correction.compiled import thread_count
 from unmurk.errors import UnmurkError, UsageError
-from unmurk.methods.enhancer import Runtime
+from unmurk.methods.enhancer import PROVIDERS, Runtime
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # Read once, when the library loads.
 
@@ -18,12 +18,6 @@ import onnxruntime
 onnxruntime.disable_telemetry_events()
 
 MAX_BYTES = 2**31  # Protocol Buffers' own limit.
-_PROVIDERS = {
-    "cpu": "CPUExecutionProvider",
-    "cuda": "CUDAExecutionProvider",
-    "coreml": "CoreMLExecutionProvider",
-    "directml": "DmlExecutionProvider",
-}
 
 
 @dataclass(frozen=True)
@@ -46,12 +40,18 @@ def open_session(graph: bytes, runtime: Runtime) -> onnxruntime.InferenceSession
 
 
 def _provider(device: str) -> tuple[str, dict[str, Any]]:
-    kind, _, index = device.lower().partition(":")
-    if kind not in _PROVIDERS or (index and not index.isdecimal()):
-        raise UsageError(f"unknown device {device!r}: choose from {', '.join(_PROVIDERS)}, or cuda:N")
-    if _PROVIDERS[kind] not in onnxruntime.get_available_providers():
-        raise UsageError(f"device {device!r} needs an ONNX Runtime build with {_PROVIDERS[kind]}; this one lacks it")
-    return _PROVIDERS[kind], {"device_id": int(index)} if index else {}
+    kind, _, index = device.partition(":")
+    if PROVIDERS[kind] not in onnxruntime.get_available_providers():
+        raise UsageError(f"device {device!r} needs an ONNX Runtime build with {PROVIDERS[kind]}; this one lacks it")
+    return PROVIDERS[kind], {"device_id": int(index)} if index else {}
+
+
+def check_inputs(session: onnxruntime.InferenceSession, *offered: str) -> list[str]:
+    """The names of a graph's inputs, which must be among those that its runner offers."""
+    names = [wanted.name for wanted in session.get_inputs()]
+    if not set(names) <= set(offered):
+        raise UnmurkError(f"its graph's inputs ({', '.join(names)}) are not those of its kind")
+    return names
 
 
 def read_model(path: Path) -> ModelFile:

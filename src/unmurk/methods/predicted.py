@@ -8,7 +8,7 @@ from unmurk.correction import Correction
 from unmurk.correction.shrink import THUMBNAIL_SIDE, thumbnail
 from unmurk.image import Floats, Image, check_image
 from unmurk.methods.enhancer import Enhancer, Runtime
-from unmurk.methods.model_file import ModelFile, open_session
+from unmurk.methods.model_file import ModelFile, check_inputs, open_session
 
 QUANTILES = np.array([0.0005, 0.005, 0.02, 0.1, 0.25, 0.5, 0.75, 0.9, 0.98, 0.995, 0.9995])
 OUTPUTS = ["matrix", "bias", "curve", "gain", "offset", "detail", "strength"]
@@ -32,6 +32,7 @@ class Predicted(Enhancer):
         super().__init__(model.card, runtime)
         # The network is too small to gain from a second thread.
         self._session = open_session(model.content, replace(runtime, threads=1))
+        check_inputs(self._session, "thumbnail", "quantiles")
 
     def analyse(self, image: Image) -> Correction:
         check_image(image)

@@ -123,11 +123,15 @@ class CCLNet(nn.Module):
                 if layer.bias is not None:
                     nn.init.zeros_(layer.bias)
 
-    def forward(self, lab: Tensor, chroma: Tensor | None = None) -> Tensor:
-        """Scaled Lab to RGB in -1..1, at any size. CC-Net reads `chroma`, a reduced copy of a and b, if given."""
+    def correct_colour(self, lab: Tensor, chroma: Tensor | None = None) -> Tensor:
+        """The first stage's result, as RGB in -1..1. CC-Net reads `chroma`, a reduced copy of a and b, if given."""
         if self.colour is not None:
             lab = shift_chroma(lab, self.colour(lab[:, 1:] if chroma is None else chroma))
-        rgb = lab_to_rgb(lab)
+        return lab_to_rgb(lab)
+
+    def forward(self, lab: Tensor, chroma: Tensor | None = None) -> Tensor:
+        """B x 3 x H x W scaled Lab to RGB in -1..1, at any size."""
+        rgb = self.correct_colour(lab, chroma)
         if self.haze is None:
             return rgb
         height, width = rgb.shape[2:]

@@ -3,12 +3,10 @@
 from collections import OrderedDict
 
 import torch
-from huggingface_hub import hf_hub_download
-from safetensors.torch import load_file
 from torch import Tensor, nn
 from torch.nn import functional
 
-from unmurk.errors import UnmurkError
+from unmurk.nets.hub import fetch_weights
 
 WEIGHTS = "timm/inception_v3.tv_in1k"
 SIDE = 299
@@ -102,10 +100,6 @@ def inception_v3() -> nn.Sequential:
 
 def pretrained_inception() -> nn.Sequential:
     """With its ImageNet weights (95 MB), which the Hugging Face client downloads once."""
-    try:
-        path = hf_hub_download(WEIGHTS, "model.safetensors")
-    except Exception as error:  # The client raises its own errors, the system's and its HTTP library's.
-        raise UnmurkError(f"cannot download {WEIGHTS} for the Inception Score ({type(error).__name__})") from error
     network = inception_v3()
-    network.load_state_dict(load_file(path))
+    network.load_state_dict(fetch_weights(WEIGHTS, "the Inception Score"))
     return network.eval().requires_grad_(False)

@@ -2,11 +2,9 @@
 
 from collections.abc import Collection
 
-from huggingface_hub import hf_hub_download
-from safetensors.torch import load_file
 from torch import Tensor, nn
 
-from unmurk.errors import UnmurkError
+from unmurk.nets.hub import fetch_weights
 
 _DEPTHS = {"vgg16": (2, 2, 3, 3, 3), "vgg19": (2, 2, 4, 4, 4)}
 _WIDTHS = (64, 128, 256, 512, 512)
@@ -32,12 +30,7 @@ class VggFeatures(nn.Module):
 
     def pretrained(self) -> "VggFeatures":
         """Load torchvision's ImageNet weights from the Hugging Face Hub, which keeps a copy on disk."""
-        repository = f"timm/{self.name}.tv_in1k"
-        try:
-            weights = load_file(hf_hub_download(repository, "model.safetensors"))
-        except Exception as error:  # The Hub's client raises several unrelated kinds.
-            cause = str(error).splitlines()[0]
-            raise UnmurkError(f"cannot fetch the loss backbone {repository} (see --backbone): {cause}") from error
+        weights = fetch_weights(f"timm/{self.name}.tv_in1k", "the loss; --backbone chooses another")
         self.load_state_dict({key: weights[key] for key in self.state_dict()})
         return self
 

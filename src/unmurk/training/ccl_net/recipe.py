@@ -56,6 +56,7 @@ class CclNetRecipe(Recipe[CclNetSettings]):
         super().__init__(settings, pairs, accelerator)
         self.network = CCLNet(colour=settings.ablation != "no-cc", haze=settings.ablation != "no-hr")
         self.features = None
+        self._haze_started = False
         if settings.ablation != "no-cl":
             self.features = VggFeatures(settings.backbone).pretrained().to(accelerator.device)
         for module in filter(None, (self.network, self.features)):
@@ -85,6 +86,7 @@ class CclNetRecipe(Recipe[CclNetSettings]):
     @torch.no_grad()
     def _correct_colours(self, crops: Crops) -> None:
         """Run the frozen CC-Net once a picture, as the paper does, rather than on every batch."""
+        self._haze_started = True
         if self.network.colour is None:
             return
         side = self.settings.cached_size or crops.whole
@@ -111,7 +113,8 @@ class CclNetRecipe(Recipe[CclNetSettings]):
     def restore(self, raw: Image) -> Image:
         # The exact colour stage would make each check take minutes on a CPU.
         inputs = network_inputs(raw, FAST_COLOUR_SIZE if self.accelerator.device.type == "cpu" else None)
-        rgb = self.network(**{name: self.on_device(values) for name, values in inputs.items()})
+        stages = self.network if self._haze_started else self.network.correct_colour
+        rgb = stages(**{name: self.on_device(values) for name, values in inputs.items()})
         return from_float((rgb[0].permute(1, 2, 0).cpu().numpy() + 1) / 2, np.uint8)
 
     def export(self) -> tuple[onnx.ModelProto, Card]:
