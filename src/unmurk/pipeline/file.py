@@ -1,39 +1,127 @@
 """Enhancing one file, photo or clip."""
 
+import logging
 import os
-from collections.abc import Callable
-from dataclasses import replace
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from unmurk.media.photo import read_photo, write_photo
-from unmurk.methods.look import Look
+from unmurk.errors import UnmurkError
+from unmurk.media.photo import Photo, read_photo, without_location, write_photo
 from unmurk.pipeline.output import Output, is_clip
+from unmurk.pipeline.placing import Place
+
+if TYPE_CHECKING:
+    from unmurk.methods.look import Look
+
+Progress = Callable[[float, float], None]
+"""Is told how much is done, and how much there is in all."""
+AnyPath = str | os.PathLike[str]
+
+
+@dataclass(frozen=True)
+class FileReport:
+    notes: list[str] = field(default_factory=list)
+    """What could not be kept."""
+    frames: int | None = None
+    """How many a clip's result has."""
+    unreadable_frames: int = 0
 
 
 def process_file(
-    source: Path, destination: Path, look: Look, output: Output, progress: Callable[[float, float], None] | None = None
-) -> list[str]:
-    """Enhance `source` into `destination`, atomically, and return notes for the user.
+    source: Path, destination: Path, look: "Look", output: Output, progress: Progress | None = None
+) -> FileReport:
+    """Enhance `source` into `destination`, atomically, replacing what is there. `progress` hears a clip's seconds."""
+    if not is_clip(source):
+        return _process_photo(read_photo(source), destination, look, output)
+    if output.max_bytes is not None:
+        raise UnmurkError(f"cannot keep {source} within a byte budget: that is for photos only")
+    from unmurk.pipeline.video import enhance_video
 
-    `progress` is given a clip's seconds done and in all.
-    """
-    if is_clip(source):
-        from unmurk.pipeline.video import enhance_video
+    options: dict[str, Any] = {name: getattr(output, name) for name in ("codec", "quality", "strip_location")}
+    report = enhance_video(source, destination, look, progress=progress, **options)
+    damage = [f"{report.unreadable_frames} of its frames are damaged or missing"] if report.unreadable_frames else []
+    return FileReport(damage + report.notes, report.frames, report.unreadable_frames)
 
-        options: dict[str, Any] = {"codec": output.codec, "quality": output.quality}
-        return enhance_video(
-            source, destination, look, strip_location=output.strip_location, progress=progress, **options
-        ).notes
-    photo = read_photo(source)
-    write_photo(replace(photo, pixels=look.apply(photo.pixels, photo.orientation)), destination, quality=output.quality)
-    return []
+
+def _process_photo(photo: Photo, destination: Path, look: "Look", output: Output) -> FileReport:
+    from unmurk.pipeline.photo import enhance_photo
+
+    photo = enhance_photo(without_location(photo) if output.strip_location else photo, look)
+    return FileReport(write_photo(photo, destination, quality=output.quality, max_bytes=output.max_bytes))
+
+
+@contextmanager
+def known_as(staged: Path, destination: Path) -> Iterator[None]:
+    """Have errors name a result by its final path, not by the hidden one that it is first written under."""
+    try:
+        yield
+    except UnmurkError as error:
+        error.args = (str(error).replace(str(staged), str(destination)).replace(staged.name, destination.name),)
+        raise
+
+
+def enhance_one(
+    source: Path,
+    destination: AnyPath | None,
+    load_look: Callable[[], "Look"],
+    output: Output,
+    overwrite: bool = False,
+    progress: Progress | None = None,
+) -> tuple[Path, FileReport]:
+    """`enhance_file`, from parts that are ready, and with the report."""
+    place = Place.choose(source, destination, output, overwrite)
+    with place.staging() as staged, known_as(staged, place.wanted):
+        if is_clip(source):
+            report = process_file(source, staged, load_look(), output, progress)
+        else:
+            with ThreadPoolExecutor(1) as reader:  # The first look imports Numba, which outlasts decoding.
+                photo = reader.submit(read_photo, source)
+                look = load_look()
+            report = _process_photo(photo.result(), staged, look, output)
+        return place.settle(staged), report
+
+
+def load_look(**options: Any) -> "Look":
+    """A `Look` from a caller's keywords, with its method loaded, so that a wrong one is refused before any work."""
+    from unmurk.methods.look import Look
+
+    look = Look.of(**options)
+    if look.correction is None:
+        _ = look.enhancer
+    return look
 
 
 def enhance_file(
-    source: str | os.PathLike[str], destination: str | os.PathLike[str] | None = None, **options: Any
+    source: AnyPath,
+    destination: AnyPath | None = None,
+    *,
+    format: str | None = None,
+    quality: int | None = None,
+    max_bytes: int | None = None,
+    strip_location: bool = False,
+    codec: str | None = None,
+    overwrite: bool = False,
+    progress: Progress | None = None,
+    **look: Any,
 ) -> Path:
-    source, output = Path(source), Output()
-    result = Path(destination) if destination else source.with_name(output.default_name(source))
-    process_file(source, result, Look.of(**options), output)
+    """Enhance a photo or a clip, and return the result's path.
+
+    `destination` is a file, whose suffix chooses the format, or a folder. Without it, the result is `<stem>-unmurk`
+    beside the original. A file with other content is replaced only with `overwrite`, and the original never.
+
+    `look` takes `method`, `strength`, `warmth`, `grey`, `device` and `threads` as `enhance` does, `working_size`, and
+    `correction`: a `Correction`, or the path of one, to apply in place of the method.
+
+    `quality` runs from 1 to 100. `max_bytes` is a hard limit on a photo's size. `codec` is for clips, and `progress`
+    is told a clip's seconds done and in all. What could not be kept is logged as a warning to the "unmurk" logger.
+    """
+    output = Output(format, quality, max_bytes, strip_location, codec)
+    result, report = enhance_one(Path(source), destination, partial(load_look, **look), output, overwrite, progress)
+    for note in report.notes:
+        logging.getLogger("unmurk").warning("%s: %s", source, note)
     return result

@@ -3,7 +3,12 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from unmurk.media.video_formats import VIDEO_SUFFIXES, result_suffix
+from unmurk.errors import UsageError
+from unmurk.media.photo_formats import BUDGET_FORMATS, WRITTEN_FORMATS
+from unmurk.media.video_formats import VIDEO_SUFFIXES, check_encoding, result_suffix
+
+MARK = "-unmurk"
+"""Ends the name of a result that lies beside its original."""
 
 
 @dataclass(frozen=True)
@@ -11,20 +16,40 @@ class Output:
     """How to store results. It can be pickled."""
 
     format: str | None = None
+    """For photos, a suffix such as "jpg" or "tiff". None keeps the source's format."""
     quality: int | None = None
+    """From 1 to 100. None shows no loss."""
     max_bytes: int | None = None
     strip_location: bool = False
     codec: str | None = None
+    """For clips."""
+
+    def __post_init__(self) -> None:
+        check_encoding(self.codec, self.quality)
+        if self.max_bytes is not None and self.max_bytes < 1:
+            raise UsageError(f"the byte budget must be at least 1, got {self.max_bytes}")
+        if self.format is not None:
+            object.__setattr__(self, "format", self.format.lower().removeprefix("."))
+            if f".{self.format}" not in WRITTEN_FORMATS:
+                raise UsageError(f"unknown format {self.format!r}: choose from jpeg, png, tiff, webp, heic, avif, bmp")
+            if self.max_bytes is not None and WRITTEN_FORMATS[f".{self.format}"] not in BUDGET_FORMATS:
+                raise UsageError(f"a byte budget needs AVIF, WebP or JPEG, not {self.format.upper()}")
 
     def suffix_for(self, source: Path) -> str:
-        """The suffix of the result of `source`, with its dot."""
+        """The suffix of the result of `source`, with its dot: its own wherever that names the right format."""
         if is_clip(source):
             return result_suffix(source.suffix)
-        return f".{self.format}" if self.format else source.suffix
+        own = WRITTEN_FORMATS.get(source.suffix.lower())
+        if self.format is not None:
+            asked = ".jpg" if self.format == "jpeg" else f".{self.format}"
+            return source.suffix if WRITTEN_FORMATS[asked] == own and source.suffix.lower() != ".mpo" else asked
+        if self.max_bytes is not None and own not in BUDGET_FORMATS:
+            return ".avif"
+        return source.suffix if own else ".tiff"
 
     def default_name(self, source: Path) -> str:
         """The name of a result that lies beside its original."""
-        return f"{source.stem}-unmurk{self.suffix_for(source)}"
+        return f"{source.stem}{MARK}{self.suffix_for(source)}"
 
 
 def is_clip(path: Path) -> bool:

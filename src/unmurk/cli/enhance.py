@@ -1,0 +1,92 @@
+"""`unmurk enhance`."""
+
+import os
+from dataclasses import asdict
+from functools import partial
+from pathlib import Path
+from typing import Annotated, Any
+
+from cyclopts import Parameter
+
+from unmurk.cli.options import LookOptions
+from unmurk.cli.reporting import complain, counted, printable, progress_bar
+from unmurk.errors import UsageError
+
+Flag = Annotated[bool, Parameter(negative=())]
+
+
+def enhance(
+    *inputs: Path,
+    output: Annotated[str | None, Parameter(alias="-o")] = None,
+    look: LookOptions = LookOptions(),  # noqa: B008
+    format: str | None = None,
+    quality: int | None = None,
+    max_bytes: int | None = None,
+    strip_location: Flag = False,
+    codec: str | None = None,
+    overwrite: Flag = False,
+    ray: str | None = None,
+) -> int:
+    """Restore photos, clips or whole folders.
+
+    Parameters
+    ----------
+    inputs
+        Photos, clips and folders.
+    output
+        A file, or a folder. Default: NAME-unmurk, beside the original.
+    format
+        For photos: jpeg, png, tiff, webp, heic or avif. Default: the original's, and 16-bit TIFF for RAW.
+    quality
+        From 1 to 100. Default: high enough to show no loss.
+    max_bytes
+        The most bytes that each photo may take, as AVIF, WebP or JPEG.
+    strip_location
+        Leave out GPS positions.
+    codec
+        For clips: h264, hevc, av1, vp9, prores or ffv1.
+    overwrite
+        Replace files that are in the way. Originals are never replaced.
+    ray
+        The address of a Ray cluster to run on. Its machines must see the files under the same paths.
+    """
+    if not inputs:
+        raise UsageError("give at least one photo, clip or folder")
+    stored = {"format": format, "quality": quality, "max_bytes": max_bytes, "strip_location": strip_location}
+    stored["codec"] = codec
+    if len(inputs) == 1 and ray is None and not os.path.isdir(inputs[0]):  # noqa: PTH112
+        return _one(inputs[0], output, look, stored, overwrite)
+    return _many(inputs, output, **asdict(look), **stored, overwrite=overwrite, ray=ray)
+
+
+def _one(source: Path, destination: str | None, look: LookOptions, stored: dict[str, Any], overwrite: bool) -> int:
+    from unmurk.pipeline.file import enhance_one, load_look
+    from unmurk.pipeline.output import Output
+
+    output, loader = Output(**stored), partial(load_look, **asdict(look))
+    with progress_bar("seconds") as progress:
+        result, report = enhance_one(source, destination, loader, output, overwrite, progress)
+    for note in report.notes:
+        complain(f"{source}: {note}")
+    print(f"Wrote {printable(result)}" + (f" ({counted(report.frames, 'frame')})" if report.frames else ""))
+    return 0
+
+
+def _many(inputs: tuple[Path, ...], destination: str | None, **options: Any) -> int:
+    from unmurk.pipeline.batch import enhance_many
+    from unmurk.pipeline.listing import RECORD_NAME
+
+    with progress_bar("files") as progress:
+        report = enhance_many(inputs, destination, progress=progress, on_failure=complain, **options)
+    for note, (first, *others) in report.notes.items():
+        complain(f"{first}{f' and {len(others):,} more' if others else ''}: {note}")
+    parts = [f"{counted(report.enhanced, 'file')} enhanced"]
+    parts += [f"{report.already_done:,} already done"] * bool(report.already_done)
+    parts += [f"{len(report.failures):,} failed"] * bool(report.failures)
+    parts += [f"{report.other_files:,} skipped as neither photo nor clip"] * bool(report.other_files)
+    print(", ".join(parts))
+    for folder in report.folders:
+        print(printable(f"The results are in {folder}, and their record is {folder / RECORD_NAME}"))
+    if len(report.folders) < len(inputs) and destination is None:
+        print("Each file's result is beside it, with -unmurk in its name")
+    return 1 if report.failures else 0

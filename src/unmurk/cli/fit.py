@@ -1,0 +1,67 @@
+"""`unmurk fit`."""
+
+import logging
+import os
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from unmurk.cli.enhance import Flag
+from unmurk.cli.options import LookOptions
+from unmurk.cli.reporting import complain, printable, progress_bar
+from unmurk.errors import UnmurkError, UsageError
+
+
+class _Failures(logging.Handler):
+    count = 0
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self.count += 1
+        complain(record.getMessage())
+
+
+def fit(
+    *inputs: Path,
+    output: Annotated[Path, Parameter(alias="-o")],
+    look: LookOptions = LookOptions(),  # noqa: B008
+    sample: int = 48,
+    even_lighting: Flag = False,
+    overwrite: Flag = False,
+) -> int:
+    """Fit one correction to a sample of pictures, for one look or a LUT.
+
+    Parameters
+    ----------
+    inputs
+        Photos, clips and folders.
+    output
+        A .json file for `unmurk enhance --correction`, or a .cube LUT for a video editor.
+    sample
+        How many pictures to look at, spread evenly over the inputs.
+    even_lighting
+        Also undo the lamp falloff and vignetting that all pictures share. For .json only.
+    overwrite
+        Replace a file that is not an earlier look.
+    """
+    from unmurk.correction import files
+    from unmurk.pipeline import survey
+
+    files.check_name(output)
+    if even_lighting and output.suffix.lower() == ".cube":
+        raise UsageError("a LUT treats every place alike, so --even-lighting needs a .json look")
+    if os.path.lexists(output) and not (overwrite or files.is_saved_look(output)):
+        raise UnmurkError(f"{output} exists and is not a look of unmurk's; choose another name, or pass --overwrite")
+    failures, logger = _Failures(), logging.getLogger("unmurk")
+    logger.addHandler(failures)
+    try:
+        with progress_bar("pictures") as progress:
+            correction = survey.fit(
+                inputs, sample=sample, even_lighting=even_lighting, progress=progress, **asdict(look)
+            )
+    finally:
+        logger.removeHandler(failures)
+    correction.save(output)
+    print(f"Wrote {printable(output)}")
+    return 1 if failures.count else 0

@@ -1,0 +1,176 @@
+"""Enhancing many files and folders."""
+
+import os
+from collections.abc import Callable, Iterable
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from contextlib import AbstractContextManager, ExitStack, closing
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from unmurk.correction.compiled import thread_count
+from unmurk.errors import UnmurkError
+from unmurk.methods.catalogue import CATALOGUE
+from unmurk.pipeline.file import AnyPath, Progress, load_look
+from unmurk.pipeline.job import Job, Outcome, Task, crashed, describe
+from unmurk.pipeline.listing import Found, Listing, as_paths
+from unmurk.pipeline.output import MARK, Output, is_clip
+from unmurk.pipeline.targets import Beside, Target, open_folder
+from unmurk.pipeline.workers import Pool, local_pool
+
+
+@dataclass
+class BatchReport:
+    enhanced: int = 0
+    already_done: int = 0
+    other_files: int = 0
+    """How many were skipped, being neither photo nor clip."""
+    failures: dict[Path, str] = field(default_factory=dict)
+    """Each source that failed, with a line that names it and the cause."""
+    notes: dict[str, list[str]] = field(default_factory=dict)
+    """What could not be kept, with the sources that it is true of."""
+    folders: list[Path] = field(default_factory=list)
+    """Where the results and their record are."""
+
+
+def enhance_many(
+    inputs: AnyPath | Iterable[AnyPath],
+    destination: AnyPath | None = None,
+    *,
+    format: str | None = None,
+    quality: int | None = None,
+    max_bytes: int | None = None,
+    strip_location: bool = False,
+    codec: str | None = None,
+    overwrite: bool = False,
+    ray: str | None = None,
+    progress: Progress | None = None,
+    on_failure: Callable[[str], None] | None = None,
+    **look: Any,
+) -> BatchReport:
+    """Enhance photos, clips and nested folders into the folder `destination`, doing only what is missing there.
+
+    Without `destination`, a folder's results go to `<folder>-unmurk` and a file's go beside it. The options are those
+    of `enhance_file`; `threads` is how many workers run at once, and `ray` is the address of a cluster to run them on.
+
+    A file that fails raises nothing: see the report's `failures`, or hear of each at once through `on_failure`.
+    `progress` is told the files done and in all.
+    """
+    paths, output = as_paths(inputs), Output(format, quality, max_bytes, strip_location, codec)
+    chosen = load_look(**look)
+    if isinstance(chosen.method, str | os.PathLike) and str(chosen.method).lower() not in CATALOGUE:
+        chosen = replace(chosen, method=Path(chosen.method).absolute())  # A cluster's workers start elsewhere.
+    batch = _Batch(Task(chosen, output, describe(chosen, output)), ray is not None, progress, on_failure)
+
+    if destination is None:
+        folders = list(filter(os.path.isdir, paths))
+        files = [path for path in paths if path not in folders]
+        mirrors = [([path], Path(f"{path.resolve()}{MARK}")) for path in folders]
+    else:
+        files, mirrors = [], [(paths, Path(destination))]
+    beside = Beside(files, output, overwrite)
+    listings = [Listing(sources, output, leave_out=folder) for sources, folder in mirrors]
+    batch.total = sum(1 for listing in (beside, *listings) for _ in listing)
+    if not batch.total:
+        raise UnmurkError(f"there are no photos or clips in {', '.join(map(str, paths))}")
+    with ExitStack() as stack:
+        if ray is not None:
+            from unmurk.pipeline.cluster import connected
+
+            stack.enter_context(connected(ray))
+        batch.run(stack.enter_context(closing(beside)))
+        for (sources, folder), listing in zip(mirrors, listings, strict=True):
+            with open_folder(sources, folder, listing, batch.task.settings, overwrite) as target:
+                batch.run(target)
+            batch.report.folders.append(folder)
+            batch.report.other_files += listing.other_files
+    return batch.report
+
+
+@dataclass
+class _Batch:
+    task: Task
+    on_cluster: bool
+    progress: Progress | None
+    on_failure: Callable[[str], None] | None
+    total: int = 0
+    report: BatchReport = field(default_factory=BatchReport)
+
+    def run(self, target: Target) -> None:
+        """Photos side by side, one thread each; then clips in turn, since a video encoder uses every core itself."""
+        clips: list[Found] = []
+
+        def photos() -> Iterable[Found]:
+            for found in target:
+                if is_clip(found.source):
+                    clips.append(found)
+                else:
+                    yield found
+
+        with self._pool(for_clips=False) as pool:
+            self._feed(pool, target, photos())
+        with self._pool(for_clips=True) as pool:
+            self._feed(pool, target, clips)
+
+    def _pool(self, for_clips: bool) -> AbstractContextManager[Pool]:
+        threads = self.task.look.threads
+        task = self.task if for_clips else replace(self.task, look=replace(self.task.look, threads=1))
+        if self.on_cluster:
+            from unmurk.pipeline.cluster import cluster_pool
+
+            return cluster_pool(task, threads if for_clips else 1)
+        if for_clips:
+            return local_pool(task, 1, lambda done, total: self._tell(done / total if total else 0))
+        return local_pool(task, thread_count(threads), None)
+
+    def _feed(self, pool: Pool, target: Target, sources: Iterable[Found]) -> None:
+        running: dict[Future[Outcome], tuple[Found, Job]] = {}
+
+        def collect(most_left: int) -> None:
+            while len(running) > most_left:
+                for future in wait(running, return_when=FIRST_COMPLETED).done:
+                    self._finish(target, *running.pop(future), future)
+
+        for found in sources:
+            try:
+                if found.problem:
+                    raise UnmurkError(found.problem)
+                job = target.plan(found)
+            except UnmurkError as error:
+                self._fail(target, found, str(error))
+                continue
+            if job is None:
+                self.report.already_done += 1
+                self._tell()
+            else:
+                running[pool.submit(job)] = found, job
+                collect(2 * pool.width)  # Enough that no worker waits; few enough that memory stays flat.
+        collect(0)
+
+    def _finish(self, target: Target, found: Found, job: Job, future: Future[Outcome]) -> None:
+        lost = future.exception()
+        outcome = crashed(job, f"its worker failed ({type(lost).__name__}: {lost})"[:300]) if lost else future.result()
+        try:
+            if outcome.failure:
+                raise UnmurkError(outcome.failure)
+            target.finish(found, job, outcome)
+        except UnmurkError as error:
+            self._fail(target, found, str(error))
+            return
+        self.report.enhanced += 1
+        for note in outcome.report.notes:
+            self.report.notes.setdefault(note, []).append(str(found.source))
+        self._tell()
+
+    def _fail(self, target: Target, found: Found, cause: str) -> None:
+        self.report.failures[found.source] = cause
+        if self.on_failure:
+            self.on_failure(cause)
+        target.fail(found, cause)
+        self._tell()
+
+    def _tell(self, part: float = 0) -> None:
+        if self.progress:
+            self.progress(
+                self.report.enhanced + self.report.already_done + len(self.report.failures) + part, self.total
+            )

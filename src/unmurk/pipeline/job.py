@@ -1,0 +1,75 @@
+"""One file of a batch, as a worker on any machine does it."""
+
+import hashlib
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from unmurk import __version__
+from unmurk.errors import UnmurkError
+from unmurk.methods.look import Look
+from unmurk.pipeline.file import FileReport, Progress, known_as, process_file
+from unmurk.pipeline.output import Output
+
+
+class Job(NamedTuple):
+    source: Path
+    staged: Path
+    """Workers write here, and only the batch gives a result its name: a stray or repeated job can do no harm."""
+    destination: Path
+
+
+@dataclass(frozen=True)
+class Outcome:
+    failure: str = ""
+    report: FileReport = field(default_factory=FileReport)
+    source_hash: str = ""
+    result_hash: str = ""
+
+
+def file_hash(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def describe(look: Look, output: Output) -> dict[str, Any]:
+    """Everything that decides what a result looks like."""
+    if look.correction is None:
+        card = look.enhancer.card
+        size = look.enhancer.runtime.working_size
+        chosen = {"method": card.name, "weights_sha256": card.weights_hash or None, "working_size": size}
+    else:
+        numbers = [np.asarray(values, np.float32).tolist() for values in asdict(look.correction).values()]
+        chosen = {"correction_sha256": hashlib.sha256(str(numbers).encode()).hexdigest()}
+    grey = look.grey and [float(level) for level in look.grey]
+    adjustments = {"strength": float(look.strength), "warmth": float(look.warmth), "grey": grey}
+    return {"unmurk": __version__, **chosen, **adjustments, **asdict(output)}
+
+
+@dataclass(frozen=True)
+class Task:
+    """The function that workers run. It can be pickled."""
+
+    look: Look
+    output: Output
+    settings: dict[str, Any]
+
+    def __call__(self, job: Job, progress: Progress | None = None) -> Outcome:
+        try:
+            weights = self.settings.get("weights_sha256")
+            if self.settings["unmurk"] != __version__ or (weights and weights != self.look.enhancer.card.weights_hash):
+                raise UnmurkError(f"cannot enhance {job.source}: its worker has another unmurk or other weights")
+            with known_as(job.staged, job.destination):
+                report = process_file(job.source, job.staged, self.look, self.output, progress)
+            return Outcome("", report, file_hash(job.source), file_hash(job.staged))
+        except UnmurkError as error:
+            named = str(job.source) in str(error)
+            return Outcome(str(error) if named else f"{job.source}: {error}")
+        except Exception as error:  # Whatever one file does, the rest go on.
+            return crashed(job, f"{type(error).__name__}: {error}")
+
+
+def crashed(job: Job, cause: str) -> Outcome:
+    return Outcome(f"cannot enhance {job.source}: {' '.join(cause.split())}")

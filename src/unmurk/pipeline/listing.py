@@ -1,0 +1,112 @@
+"""Finding the photos and clips among files and folders, and naming their results."""
+
+import os
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from unmurk.errors import UsageError
+from unmurk.media.photo_formats import PHOTO_SUFFIXES
+from unmurk.media.video_formats import VIDEO_SUFFIXES
+from unmurk.pipeline.file import AnyPath
+from unmurk.pipeline.output import Output
+
+RECORD_NAME = "unmurk-record.jsonl"
+_SYSTEM_FOLDERS = {"$recycle.bin", "system volume information", "__macosx", "@eadir", "lost+found"}
+SUFFIXES = tuple(PHOTO_SUFFIXES | VIDEO_SUFFIXES)
+
+
+class Found(NamedTuple):
+    source: Path
+    name: str
+    """The result's path within the output folder, with forward slashes."""
+    problem: str = ""
+    """Why this source, a folder, could not be listed."""
+
+
+def as_paths(inputs: AnyPath | Iterable[AnyPath]) -> list[Path]:
+    """One input or several, each once."""
+    given = [inputs] if isinstance(inputs, str | os.PathLike) else inputs
+    paths = list({os.path.realpath(path): Path(path) for path in given}.values())
+    if not paths:
+        raise UsageError("give at least one photo, clip or folder")
+    return paths
+
+
+def _folded(name: str) -> str:
+    """Names that macOS, Windows or a memory card takes for the same are equal in this form."""
+    return unicodedata.normalize("NFC", name).casefold()
+
+
+def result_names(names: Sequence[str], output: Output) -> Iterator[str]:
+    """A name for each file's result, none equal to another. Where two would be, a converted file keeps its suffix."""
+
+    def plain(name: str) -> str:
+        path = Path(name)
+        return name.removesuffix(path.suffix) + output.suffix_for(path)
+
+    # Hashes keep a folder of 50,000 names small; a clash between two only costs a longer name.
+    claims = Counter(hash(_folded(plain(name))) for name in names)
+    given = set()
+    for name in names:
+        result = plain(name)
+        if claims[hash(_folded(result))] > 1:
+            suffix, number = Path(result).suffix, 1
+            base = name.removesuffix(suffix)
+            result = base + suffix
+            while _folded(result) in given or (result != name and hash(_folded(result)) in claims):
+                number += 1
+                result = f"{base}-{number}{suffix}"
+            given.add(_folded(result))
+        yield result
+
+
+class Listing:
+    """Everything under `inputs` in a fixed order, read afresh on each pass so that memory stays flat."""
+
+    def __init__(self, inputs: Sequence[Path], output: Output, leave_out: Path | None = None) -> None:
+        self._inputs, self._output, self._leave_out = inputs, output, leave_out and leave_out.resolve()
+        self.other_files = 0
+        """How many files the last pass went by, being neither photo nor clip."""
+
+    def __iter__(self) -> Iterator[Found]:
+        self.other_files = 0
+        paths = [Path(os.path.abspath(path)) for path in self._inputs]  # noqa: PTH100
+        names = [path.name for path in paths]
+        if len(set(map(_folded, names))) < len(names):  # Such as left/images and right/images.
+            common = os.path.commonpath(paths)
+            names = [path.relative_to(common).as_posix() for path in paths]
+        files = {}
+        for path, name in zip(self._inputs, names, strict=True):
+            if os.path.isdir(path):  # noqa: PTH112
+                yield from self._walk(path, f"{name}/" if len(names) > 1 else "", ())
+            else:
+                files[name] = path
+        yield from map(Found, files.values(), result_names(list(files), self._output))
+
+    def _walk(self, folder: Path, prefix: str, above: tuple[Path, ...]) -> Iterator[Found]:
+        real, files, folders = folder.resolve(), [], []
+        # Links may loop, and an earlier batch's results are not originals.
+        if above and (real in above or real == self._leave_out or os.path.lexists(folder / RECORD_NAME)):
+            return
+        try:
+            with os.scandir(folder) as entries:
+                for entry in entries:
+                    if entry.name.startswith(".") or entry.name.lower() in _SYSTEM_FOLDERS:
+                        continue
+                    if entry.is_dir():
+                        folders.append(entry.name)
+                    elif entry.name.lower().endswith(SUFFIXES):
+                        files.append(entry.name)
+                    else:
+                        self.other_files += 1
+        except OSError as error:
+            yield Found(folder, prefix, f"cannot read {folder}: {error.strerror}")
+            return
+        files.sort()
+        for name, result in zip(files, result_names(files, self._output), strict=True):
+            yield Found(folder / name, prefix + result)
+        for name in sorted(folders):
+            yield from self._walk(folder / name, f"{prefix}{name}/", (*above, real))

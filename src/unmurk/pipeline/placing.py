@@ -1,0 +1,98 @@
+"""Where a single result goes, so that no other file is lost."""
+
+import filecmp
+import os
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from unmurk.atomic import PARTIAL_PREFIX
+from unmurk.errors import UnmurkError, UsageError
+from unmurk.media.photo import format_for
+from unmurk.media.photo_formats import WRITTEN_FORMATS
+from unmurk.media.video_formats import muxer_for
+from unmurk.pipeline.output import Output, is_clip
+
+
+def is_same_file(first: Path, second: Path) -> bool:
+    try:
+        return first.samefile(second)
+    except OSError:
+        return False
+
+
+@contextmanager
+def writing(destination: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        cause = "part of its path is not a folder" if isinstance(error, FileExistsError) else error.strerror
+        raise UnmurkError(f"cannot write {destination}: {cause}") from error
+
+
+@dataclass(frozen=True)
+class Place:
+    wanted: Path
+    overwrite: bool = False
+    numbered: bool = False
+    """Whether the name is our own choice, so that a number may be added when it is taken."""
+
+    @classmethod
+    def choose(cls, source: Path, destination: str | os.PathLike[str] | None, output: Output, overwrite: bool) -> Self:
+        """Check a call for one file, before any work is done."""
+        if os.path.isdir(source):  # noqa: PTH112
+            raise UsageError(f"{source} is a folder: use enhance_many")
+        if is_clip(source) and (output.format or output.max_bytes):
+            raise UsageError("a format and a byte budget are for photos; a clip's result takes its format from -o")
+        wanted = source.parent if destination is None else Path(destination)
+        if destination is None or os.fspath(destination).endswith(("/", os.sep)) or _is_folder(wanted):
+            if is_same_file(wanted, source.parent) or destination is None:
+                return cls(wanted / output.default_name(source), overwrite, numbered=True)
+            wanted /= source.stem + output.suffix_for(source)
+        if is_same_file(source, wanted):
+            raise UsageError(f"the result would overwrite the original, {source}")
+        place = cls(wanted, overwrite)
+        if is_clip(source):
+            muxer_for(wanted)
+            if os.path.lexists(wanted) and not overwrite:  # A clip takes too long to make only to compare it.
+                raise place._taken()
+        elif format_for(wanted, output.max_bytes) != WRITTEN_FORMATS[f".{output.format or wanted.suffix[1:].lower()}"]:
+            raise UsageError(f"the format is {output.format}, but {wanted.name} names another")
+        return place
+
+    def hidden_path(self) -> Path:
+        return self.wanted.with_name(f"{PARTIAL_PREFIX}{secrets.token_hex(6)}{self.wanted.suffix}")
+
+    @contextmanager
+    def staging(self) -> Iterator[Path]:
+        """A hidden path to write the result to, which is gone afterwards."""
+        staged = self.hidden_path()
+        try:
+            yield staged
+        finally:
+            with suppress(OSError):
+                staged.unlink()
+
+    def settle(self, staged: Path) -> Path:
+        """Give a finished result its name. A file with the same content already is that result."""
+        path, number = self.wanted, 1
+        with writing(path):
+            while os.path.lexists(path) and not self.overwrite:
+                if path.is_file() and filecmp.cmp(staged, path, shallow=False):
+                    staged.unlink()
+                    return path
+                if not self.numbered:
+                    raise self._taken()
+                number += 1
+                path = self.wanted.with_stem(f"{self.wanted.stem}-{number}")
+            return staged.replace(path)
+
+    def _taken(self) -> UnmurkError:
+        return UnmurkError(f"{self.wanted} already exists; choose another name, or pass --overwrite")
+
+
+def _is_folder(path: Path) -> bool:
+    return os.path.isdir(path) or not (path.suffix or os.path.lexists(path))  # noqa: PTH112

@@ -1,0 +1,96 @@
+"""A batch's record: one JSON object a line, appended to while it runs, and put in order at the end."""
+
+import hashlib
+import json
+from pathlib import Path
+from typing import Any
+
+from unmurk.atomic import atomic_path, write_atomically
+from unmurk.errors import UnmurkError
+
+FORMAT_VERSION = 1
+_KIND = "unmurk record"
+
+Entry = dict[str, Any]
+
+
+def _line(entry: Entry) -> bytes:
+    # A name that is not valid Unicode comes out as JSON's own escapes.
+    return json.dumps(entry, ensure_ascii=False).encode(errors="backslashreplace") + b"\n"
+
+
+def _parse(line: bytes) -> Entry:
+    try:
+        entry = json.loads(line)
+    except ValueError:  # A line that a crash cut short.
+        return {}
+    return entry if isinstance(entry, dict) else {}
+
+
+class Record:
+    """Each result's latest entry. Only their offsets are held, so memory stays small."""
+
+    def __init__(self, path: Path, settings: dict[str, Any], scratch: Path) -> None:
+        self.settings_id = hashlib.sha256(_line(settings)).hexdigest()[:12]
+        self._path, self._scratch = path, scratch
+        self._settings: dict[str, Entry] = {}
+        self._offsets: dict[str, int] = {}
+        self._changed = False
+        if not path.exists():
+            write_atomically(scratch, _line({"kind": _KIND, "version": FORMAT_VERSION}))
+            scratch.replace(path)
+        self._load()
+        self._file = path.open("a+b")
+        self._file.seek(-1, 2)
+        if self._file.read(1) != b"\n":
+            self._append(b"\n")
+        if self.settings_id not in self._settings:
+            self._settings[self.settings_id] = {"settings": self.settings_id, **settings}
+            self._append(_line(self._settings[self.settings_id]))
+
+    def _load(self) -> None:
+        with self._path.open("rb") as file:
+            self._header = file.readline(1000)
+            header = _parse(self._header)
+            if header.get("kind") != _KIND:
+                raise UnmurkError(f"{self._path} is not a record of unmurk's; move it away")
+            if header.get("version") != FORMAT_VERSION:
+                raise UnmurkError(f"{self._path} is of version {header.get('version')}, which needs a newer unmurk")
+            offset = len(self._header)
+            for line in file:
+                entry = _parse(line)
+                if "result" in entry:
+                    self._offsets[entry["result"]] = offset
+                elif "settings" in entry:
+                    self._settings[entry["settings"]] = entry
+                offset += len(line)
+
+    def _append(self, line: bytes) -> int:
+        offset = self._file.seek(0, 2)
+        self._file.write(line)
+        self._file.flush()
+        self._changed = True
+        return offset
+
+    def _read(self, name: str) -> bytes:
+        self._file.seek(self._offsets[name])
+        return self._file.readline()
+
+    def get(self, name: str) -> Entry:
+        """The entry of the result with this name, or an empty one."""
+        return _parse(self._read(name)) if name in self._offsets else {}
+
+    def add(self, entry: Entry) -> None:
+        self._offsets[entry["result"]] = self._append(_line(entry))
+
+    def close(self) -> None:
+        """Leave one entry for each result, in the order of their names, after the settings that those refer to."""
+        with self._file:
+            if not self._changed:
+                return
+            used = {self.get(name).get("settings") for name in self._offsets}
+            with atomic_path(self._scratch) as partial, partial.open("wb") as tidy:
+                tidy.write(self._header)
+                tidy.writelines(_line(settings) for name, settings in self._settings.items() if name in used)
+                tidy.writelines(map(self._read, sorted(self._offsets)))
+        self._scratch.replace(self._path)
