@@ -13,7 +13,8 @@ _CELLS = 32
 _BROAD = 0.3  # A change counts as the scene's own once it covers this share of the picture.
 _NOISE = 1.0
 _BLACK = 8.0
-_CUT_LEVELS, _CUT_RATIO = 4.0, 4.0  # A cut exceeds these levels plus this many times the recent change.
+_CUT_LEVELS, _CUT_RATIO = 4.0, 2.5  # A cut exceeds these levels plus this many times the largest recent change.
+_RECENT = 0.3  # Seconds.
 _PATIENCE = 2.0  # Seconds for which a small change must last before it is analysed.
 
 _LAG = 0.25  # Seconds, for each of two filters in a row.
@@ -41,18 +42,23 @@ class Scene:
         self.cells = self._usual = self._analysed = shrink(small, _CELLS, _CELLS, 1)
         self.unrest = np.zeros((_CELLS, _CELLS), np.float32)
         """How far each cell has lately strayed from its usual colour."""
-        self._recent_change = self._unlike_for = 0.0
+        self._recent_change = np.zeros(2)
+        self._unlike_for = 0.0
         self._broadly_unlike = False
         self.since_analysis = inf
 
     def see(self, small: Floats, elapsed: float) -> bool:
         """Take the next frame, `elapsed` seconds after the last. Returns whether it follows a cut."""
         cells = shrink(small, _CELLS, _CELLS, 1)
-        change = _broad_change(_levels_apart(cells, self.cells))
+        # Fast motion hides a cut from the first measure, but cancels out in the second, the shift in colour.
+        steps = np.sort((cells - self.cells).reshape(-1, 3).T)
+        change = np.array(
+            [_broad_change(_levels_apart(cells, self.cells)), 255 * np.abs(steps[:, _CELLS**2 // 2]).max()]
+        )
         threshold = _CUT_LEVELS + _CUT_RATIO * self._recent_change
-        self._recent_change += 0.3 * (min(change, threshold) - self._recent_change)
+        self._recent_change = np.maximum(self._recent_change * exp(-elapsed / _RECENT), np.minimum(change, threshold))
         self.cells = cells
-        if change > threshold:
+        if (change > threshold).any():
             self._usual, self.unrest, self.since_analysis = cells, np.zeros_like(self.unrest), inf
             return True
         kept = exp(-elapsed / _MEMORY)

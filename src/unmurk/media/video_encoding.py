@@ -3,6 +3,7 @@
 import os
 import struct
 from fractions import Fraction
+from math import inf
 
 import av
 from av.container import OutputContainer
@@ -13,6 +14,7 @@ from unmurk.media.video_frames import Layout, bits_of, chroma_of, display_matrix
 from unmurk.media.video_reading import Packet
 
 DEFAULT_QUALITY = 70
+_X264 = "mbtree=1:rc-lookahead=10:b-adapt=0:bframes=2:weightp=0"
 _SMALLEST_SIDE = {"hevc": 16, "av1": 16}
 _PIXELS_IN_FLIGHT = 50_000_000  # Each encoder thread holds frames of its own, so large frames get fewer threads.
 _UNKEPT = {
@@ -38,6 +40,7 @@ class Encoder:
         aspect: Fraction | None,
         threads: int,
         live: bool = False,
+        camera_messages: bool = False,
     ) -> None:
         muxer = container.format.name
         name = codec or default_codec(muxer, bits_of(first))
@@ -46,6 +49,8 @@ class Encoder:
         width, height = (max(side + side % step, _SMALLEST_SIDE.get(name, 1)) for side in (first.width, first.height))
         threads = min(threads if threads == 1 or live else threads + 1, max(2, _PIXELS_IN_FLIGHT // (width * height)))
         options = _options(name, quality or DEFAULT_QUALITY, threads, live, side_data(first))
+        if camera_messages and name in ("h264", "hevc"):
+            options["udu_sei"] = "1"
         interlaced = first.interlaced_frame and name in ("h264", "prores", "ffv1") and height == first.height
         if interlaced:
             options["flags"] = "+ildct+ilme"
@@ -62,9 +67,10 @@ class Encoder:
         stream.set_display_matrix(display_matrix(first))
         if name == "hevc" and muxer in ("mp4", "mov"):
             stream.codec_tag = "hvc1"  # Apple's players refuse the default, hev1.
+        self._time_base, self._last_pts, self._frames = time_base, -inf, 0
         self._durations: dict[int | None, int] = {}
 
-        self.notes = [f"{what} is not kept" for kind, what in _UNKEPT.items() if kind in side_data(first)]
+        self.notes = [f"not kept: {what}" for kind, what in _UNKEPT.items() if kind in side_data(first)]
         if (width, height) != (first.width, first.height):
             self.notes.append(
                 f"{name} cannot hold {first.width} x {first.height}, so the edge is repeated to {width} x {height}"
@@ -79,11 +85,18 @@ class Encoder:
     def encode(self, frame: av.VideoFrame | None) -> list[Packet]:
         """The packets that are ready after a frame in `layout`, or after None, the end."""
         if frame is not None:
+            assert frame.pts is not None and frame.time_base is not None
+            ticks = frame.time_base / self._time_base
+            pts, duration = round(max(frame.pts * ticks, self._last_pts + 1)), round(frame.duration * ticks)
             frame = self.layout.padded(frame, self.stream.width, self.stream.height)
+            frame.pts, frame.time_base, self._last_pts = pts, self._time_base, pts
             frame.pict_type = PictureType.NONE  # Or the encoder would have to copy the source's frame types.
-            self._durations[frame.pts] = frame.duration
+            self._durations[pts] = duration
         packets = self.stream.encode(frame)
+        self._frames += frame is not None
         for packet in packets:
+            if self._frames <= 2:  # x265 leaves the decoding times of so short a clip uninitialised.
+                packet.dts = packet.pts
             packet.duration = self._durations.pop(packet.pts, 0)
         return packets
 
@@ -103,7 +116,8 @@ def _options(codec: str, quality: int, threads: int, live: bool, extras: dict[st
     prompt = {"preset": "ultrafast", "tune": "zerolatency"} if live else {}
     match codec:
         case "h264":
-            return rate | (prompt or {"preset": "veryfast"})
+            # A quick search pays for the correction, and the look-ahead wins back most of what it costs in size.
+            return rate | (prompt or {"preset": "superfast", "x264-params": _X264})
         case "hevc":
             pools = ["pools=none", "frame-threads=1"] if threads == 1 else [f"pools={threads}"]
             parameters = ":".join(["log-level=none", *pools, *_hdr10(extras)])

@@ -135,9 +135,10 @@ class Feed:
             problem = str(error.strerror if isinstance(error, av.FFmpegError) else error)
             problem = "no data is arriving" if isinstance(error, av.ExitError) else problem
             hopeless = isinstance(error, _REFUSALS) or "format" in self._opening
-        self.problem = problem
         if not self.connections and (hopeless or not self._reconnects):
             raise UnmurkError(f"cannot read {self.name}: {problem}")
+        if self._reconnects:
+            self.problem = problem
         return self._reconnects
 
     def _read(self, container: InputContainer) -> None:
@@ -159,12 +160,12 @@ class Feed:
                 if self._paced and began is not None:
                     arrived = began + self._seconds + step
                     self._stopping.wait(arrived - time.monotonic())
-                waited = arrived - self._last_arrival if self.connections else 0.0
-                if began is None or step < 0 or (waited > _SILENCE_SECONDS / 4 > step):
-                    self.connections += not self._paced or began is None
-                began, stamp, self._last_arrival, self.problem = began or arrived, frame.time, arrived, None
+                waited = arrived - self._last_arrival
                 # The sender's clock is the steadier, until it restarts or jumps.
-                self._seconds += step if 0 < step < waited + 1 and step > waited - 1 else max(waited, 0.001)
+                if self.connections:
+                    self._seconds += step if step > 0 and abs(step - waited) < 1 else max(waited, 0.001)
+                self.connections += began is None or (self._reconnects and step < -0.5)
+                began, stamp, self._last_arrival, self.problem = began or arrived, frame.time, arrived, None
                 frame.pts, frame.time_base, frame.duration = round(self._seconds / CLOCK), CLOCK, int(1 / rate / CLOCK)
                 self._offer(Arrival(frame, arrived, rate, aspect), began + _BURST_SECONDS)
             if self._reconnects and arrived - max(opened, self._last_arrival) > _NO_PICTURE_SECONDS:

@@ -16,7 +16,7 @@ MUXERS = {
     ".m2ts": "mpegts",
     ".ts": "mpegts",
 }
-VIDEO_SUFFIXES = frozenset({*MUXERS, ".3gp", ".gif", ".mpeg", ".mpg", ".wmv"})
+VIDEO_SUFFIXES = frozenset({*MUXERS, ".3gp", ".gif", ".h264", ".mpeg", ".mpg", ".wmv"})
 DEMUXERS = "mov,matroska,avi,mpegts,mpeg,mpegvideo,asf,gif,h264,hevc"
 """Playlists are left out: they would have FFmpeg open other files and addresses."""
 

@@ -130,7 +130,6 @@ class Layout:
         grown = av.VideoFrame(width, height, self.pixel_format)
         for plane, old, new in zip(frame.planes, self._arrays(frame), self._arrays(grown), strict=True):
             new[:] = np.pad(old[:, : plane.width], ((0, len(new) - len(old)), (0, new.shape[1] - plane.width)), "edge")
-        grown.pts, grown.duration = frame.pts, frame.duration
         return grown
 
     def _arrays(self, frame: av.VideoFrame) -> list[np.ndarray]:

@@ -65,8 +65,10 @@ class Clip:
         self.start = Fraction(container.start_time or 0, av.time_base)
         self._shift = -self.start if self._own_clock else Fraction(0)
         self.start += self._shift
-        self._packets = self._expected = self._frames = self._failures = self._concealed = self._skipped = 0
+        self._packets = self._expected = self._frames = self._failures = self._concealed = 0
+        self._damaged = False
         self._ends: dict[int, Fraction] = {}
+        self._shifts: dict[int, Fraction] = {}
         self._last_pts: int | None = None
         self._items = self._read()
         self._ahead: deque[Item] = deque()
@@ -88,7 +90,7 @@ class Clip:
     def frames_from(self, seconds: float) -> Iterator[av.VideoFrame]:
         """Frames from the last key frame at or before a time. They may start later in a file with no index."""
         self.container.seek(int((self.start - self._shift + Fraction(seconds)) / self.time_base), stream=self.video)
-        self._ends, self._last_pts = {}, None
+        self._ends, self._shifts, self._last_pts = {}, {}, None
         return (item for item in self._read() if isinstance(item, av.VideoFrame))
 
     @property
@@ -97,7 +99,14 @@ class Clip:
         # A packet is not always a frame: it can be one field, or a VP8 picture that is never shown.
         one_each = not self.first_frame.interlaced_frame and self.video.name != "vp8"
         undecoded = self._expected - self._frames if one_each else 0
-        return max(undecoded, self._failures) + self._concealed + self._skipped + max(0, self._cut_off())
+        return max(undecoded, self._failures) + self._concealed + self._skipped() + max(0, self._cut_off())
+
+    def _skipped(self) -> int:
+        # Gaps in time may be a variable frame rate; in a damaged file they are what the demuxer passed over.
+        if self._demuxer == "mov" or not (self._damaged or self._failures or self._concealed):
+            return 0
+        span = self._ends.get(self.video.index, 0) - (self.first_frame.pts or 0) * self.time_base
+        return max(0, round(span * self.rate) - self._packets)
 
     def _cut_off(self) -> int:
         if self._demuxer == "mov":  # Unlike the header's count, the index allows for edit lists.
@@ -119,40 +128,39 @@ class Clip:
         yield from self._decode(None)
 
     def _demux(self) -> Iterator[Packet]:
-        position, damaged = None, False
+        position = None
         try:
             for packet in self.container.demux():
                 if not packet.size:
                     continue
                 if self._demuxer == "matroska" and packet.pos is not None:
-                    damaged |= position is not None and packet.pos > position + _MATROSKA_OVERHEAD
+                    self._damaged |= position is not None and packet.pos > position + _MATROSKA_OVERHEAD
                     position = max(packet.pos, position or 0) + packet.size
-                gap = self._retime(packet)
-                if packet.stream_index == self.video.index:
-                    # A gap alone may be a variable frame rate; a gap at damage is lost frames.
-                    if damaged or packet.is_corrupt:
-                        self._skipped += max(0, round(gap * self.rate))
-                    damaged = packet.is_corrupt
+                self._damaged |= packet.is_corrupt
+                self._retime(packet)
                 yield packet
         except av.FFmpegError as error:
             if isinstance(error, OSError):
                 raise UnmurkError(f"reading stopped part-way: {error.strerror}") from error
             self._failures += 1
 
-    def _retime(self, packet: Packet) -> Fraction:
-        """Put the packet on the result's clock; return the seconds since the end of its track so far."""
+    def _retime(self, packet: Packet) -> None:
+        """Put the packet on the result's clock, and note how far its track has come."""
         stamp = packet.pts if packet.dts is None or self._demuxer == "matroska" else packet.dts
         if stamp is None:
-            return Fraction(0)
-        begins = stamp * packet.time_base + self._shift
-        end = self._ends.get(packet.stream_index, begins)
-        if self._own_clock and packet.stream.type in ("video", "audio"):  # noqa: SIM102
-            if not _CLOCK_JUMP[0] < begins - end < _CLOCK_JUMP[1]:
-                self._shift, begins = self._shift + end - begins, end
-        self._ends[packet.stream_index] = max(end, begins + (packet.duration or 0) * packet.time_base)
-        if ticks := round(self._shift / packet.time_base):
+            return
+        index, stated = packet.stream_index, stamp * packet.time_base
+        shift = self._shifts.setdefault(index, self._shift)
+        end = self._ends.get(index, stated + shift)
+        restartable = self._own_clock and packet.stream.type in ("video", "audio")
+        if restartable and not _CLOCK_JUMP[0] < stated + shift - end < _CLOCK_JUMP[1]:
+            # To stay in sync, follow a track that has already crossed the join.
+            fitting = (other for other in self._shifts.values() if 0 <= stated + other - end < 1)
+            shift = self._shifts[index] = next(fitting, end - stated)
+        length = (packet.duration or 0) * packet.time_base or 1 / self.rate
+        self._ends[index] = max(end, stated + shift + length)
+        if ticks := round(shift / packet.time_base):
             packet.pts, packet.dts = (None if old is None else old + ticks for old in (packet.pts, packet.dts))
-        return begins - end
 
     def _decode(self, packet: "Packet | None") -> Iterator[av.VideoFrame]:
         # At the end, a bad frame can hide good ones behind it, so draining is tried again until it is over.

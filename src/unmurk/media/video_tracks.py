@@ -6,13 +6,13 @@ from contextlib import suppress
 
 import av
 from av.container import OutputContainer
-from av.stream import Disposition, Stream
+from av.stream import Discard, Disposition, Stream
 
 from unmurk.media.video_metadata import kept_tags
 from unmurk.media.video_reading import Packet
 
 # The timecode and chapter tracks are written anew, and GoPro's recovery track describes the old file's bytes.
-_REBUILT = ("GoPro TCD", "GoPro SOS", "SubtitleHandler")
+_REBUILT = ("GoPro TCD", "GoPro SOS")
 
 
 class Tracks:
@@ -29,7 +29,8 @@ class Tracks:
 
     def _add(self, source: Stream, strip_location: bool) -> None:
         muxer, handler = self._container.format.name, source.metadata.get("handler_name", "").strip()
-        if source.type == "data" and (handler.endswith(_REBUILT) or "timecode" in source.metadata):
+        is_chapters = source.discard == Discard.all
+        if is_chapters or (source.type == "data" and (handler.endswith(_REBUILT) or "timecode" in source.metadata)):
             return
         if strip_location and source.type in ("data", "subtitle", "attachment"):
             # Action cameras write their position into a data track, and drones into subtitles.
@@ -37,6 +38,8 @@ class Tracks:
             return
         if _can_copy(source, muxer):
             track = self._copies[source.index] = self._container.add_stream_from_template(source)
+            if isinstance(track, av.AudioStream) and track.name.startswith("pcm") and "channels" in track.layout.name:
+                track.layout = f"{track.channels}c"  # AVI and MKV only count the speakers; MP4 must name them.
         elif isinstance(source, av.AudioStream) and source.codec_context is not None and source.channels:
             codec = "libopus" if muxer == "webm" else "aac"
             rate = source.rate if codec == "aac" and source.rate == 44100 else 48000
@@ -46,8 +49,8 @@ class Tracks:
             track = self._recoded[source.index] = sound
             self.notes.append(f"{muxer} cannot hold {source.name} sound, so it is re-encoded as {track.name}")
         else:
-            what = "cover picture" if source.disposition & Disposition.attached_pic else f"further {source.type} track"
-            self.notes.append(f"a {what}{f' ({handler!r})' if handler else ''} is not kept")
+            what = "cover picture" if source.disposition & Disposition.attached_pic else f"{source.type} track"
+            self.notes.append(f"not kept: {what}{f' {handler!r}' if handler else ''}")
             return
         track.metadata.update(kept_tags(source.metadata, strip_location))
         track.disposition = source.disposition
@@ -56,7 +59,7 @@ class Tracks:
         index = packet.stream_index
         if index in self._recoded:
             frames = []
-            with suppress(av.InvalidDataError):
+            with suppress(av.FFmpegError):
                 frames = packet.decode()
             for frame in frames:
                 self._mux(index, self._recoded[index].encode(frame))

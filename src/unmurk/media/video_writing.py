@@ -75,6 +75,7 @@ def create_result(
                 time_base=1 / clip.rate if muxer == "avi" else clip.time_base,
                 aspect=clip.video.sample_aspect_ratio,
                 threads=threads,
+                camera_messages=recorded is not None and not strip_location,  # They hold a camcorder's GPS.
             )
             others = [track for track in clip.container.streams if track is not clip.video]
             result = Result(container, encoder, Tracks(container, others, strip_location))

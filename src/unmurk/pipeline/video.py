@@ -88,7 +88,7 @@ def frame_at(source: Path, seconds: float) -> Image:
     if not np.isfinite(seconds):
         raise UsageError(f"a time in a clip must be a finite number of seconds, got {seconds}")
     with open_clip(source, min(thread_count(None), _MOST_DECODER_THREADS)) as clip:
-        frame = _seek(clip, min(seconds, clip.seconds or seconds)) or _last_by(clip, iter(clip), seconds)
+        frame = _seek(clip, seconds) or _last_by(clip, iter(clip), seconds)
         layout = Layout.of(frame or clip.first_frame)
         picture = layout.planes(layout.conform(frame or clip.first_frame)).shown(layout.height, layout.width)
         shown = from_float(picture, np.uint8 if layout.coding.bits == 8 else np.uint16)
@@ -110,10 +110,11 @@ def _length(clip: Clip) -> float:
 
 
 def _seek(clip: Clip, seconds: float) -> av.VideoFrame | None:
+    within = min(seconds, clip.seconds)
     # Without an index a seek can land past the key frame, so each try starts further back.
     with suppress(av.FFmpegError):
-        for lead in (0, 2, 16, seconds + 1) if seconds > 0 else ():
-            if frame := _last_by(clip, clip.frames_from(seconds - lead), seconds):
+        for lead in (0, 2, 16, within + 1) if within > 0 else ():
+            if frame := _last_by(clip, clip.frames_from(within - lead), seconds):
                 return frame
     return None
 
