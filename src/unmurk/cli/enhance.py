@@ -1,5 +1,7 @@
 """`unmurk enhance`."""
 
+import atexit
+import gc
 import os
 from dataclasses import asdict
 from functools import partial
@@ -52,11 +54,19 @@ def enhance(
     """
     if not inputs:
         raise UsageError("give at least one photo, clip or folder")
+    _start_and_end_quickly()
     stored = {"format": format, "quality": quality, "max_bytes": max_bytes, "strip_location": strip_location}
     stored["codec"] = codec
     if len(inputs) == 1 and ray is None and not os.path.isdir(inputs[0]):  # noqa: PTH112
         return _one(inputs[0], output, look, stored, overwrite)
     return _many(inputs, output, **asdict(look), **stored, overwrite=overwrite, ray=ray)
+
+
+def _start_and_end_quickly() -> None:
+    """The libraries make far more objects as they load than the work does, and none of them is garbage."""
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Its idle threads spin, and no matrix here is large.
 
 
 def _one(source: Path, destination: str | None, look: LookOptions, stored: dict[str, Any], overwrite: bool) -> int:

@@ -16,7 +16,7 @@ from unmurk.errors import UnmurkError, UsageError
 from unmurk.image import Image, check_image, peak, to_float, upright
 from unmurk.media.formats.jpeg import MAX_EXIF
 from unmurk.media.formats.value import Photo, Pieces, rescale
-from unmurk.media.metadata import exif, xmp
+from unmurk.media.metadata import exif, iptc, xmp
 from unmurk.media.metadata.profiles import ADOBE_RGB, HDR_TRANSFERS, PRIMARIES, SRGB, USUAL_GAMMA, profile_for
 from unmurk.media.photo_formats import BUDGET_FORMATS, PHOTO_SUFFIXES, RAW_SUFFIXES, WRITTEN_FORMATS
 
@@ -77,16 +77,16 @@ def _decode(path: Path) -> Photo:
 def read_rgb8(path: Path) -> Image:
     """The picture as shown: upright uint8 RGB."""
     photo = read_photo(path)
-    return np.require(upright(rescale(photo.pixels, peak(photo.pixels.dtype), 8), photo.orientation), None, "CW")
+    return np.require(upright(rescale(photo.pixels, peak(photo.pixels.dtype), 8), photo.orientation), None, ["C", "W"])
 
 
 def without_location(photo: Photo) -> Photo:
-    """Without GPS and GeoTIFF tags, XMP positions, IPTC and comments."""
+    """Without GPS and GeoTIFF tags, positions and place names in XMP and IPTC, and comments."""
     return replace(
         photo,
         exif=exif.without_location(photo.exif),
         xmp=xmp.without_location(photo.xmp),
-        iptc=b"",
+        iptc=iptc.without_location(photo.iptc),
         native=tuple(item for item in photo.native if item[0] not in _FREE_TEXT),
         views=tuple(map(without_location, photo.views)),
     )

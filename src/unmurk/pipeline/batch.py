@@ -5,13 +5,14 @@ from collections.abc import Callable, Iterable
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import AbstractContextManager, ExitStack, closing
 from dataclasses import dataclass, field, replace
+from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Unpack
 
 from unmurk.correction.compiled import thread_count
 from unmurk.errors import UnmurkError
 from unmurk.methods.catalogue import CATALOGUE
-from unmurk.pipeline.file import AnyPath, Progress, load_look
+from unmurk.pipeline.file import AnyPath, LookKeywords, Progress, load_look
 from unmurk.pipeline.job import Job, Outcome, Task, crashed, describe
 from unmurk.pipeline.listing import Found, Listing, as_paths
 from unmurk.pipeline.output import MARK, Output, is_clip
@@ -46,7 +47,7 @@ def enhance_many(
     ray: str | None = None,
     progress: Progress | None = None,
     on_failure: Callable[[str], None] | None = None,
-    **look: Any,
+    **look: Unpack[LookKeywords],
 ) -> BatchReport:
     """Enhance photos, clips and nested folders into the folder `destination`, doing only what is missing there.
 
@@ -70,7 +71,7 @@ def enhance_many(
         files, mirrors = [], [(paths, Path(destination))]
     beside = Beside(files, output, overwrite)
     listings = [Listing(sources, output, leave_out=folder) for sources, folder in mirrors]
-    batch.total = sum(1 for listing in (beside, *listings) for _ in listing)
+    batch.total = sum(1 for _ in chain(beside, *listings))
     if not batch.total:
         raise UnmurkError(f"there are no photos or clips in {', '.join(map(str, paths))}")
     with ExitStack() as stack:

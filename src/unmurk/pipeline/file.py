@@ -8,15 +8,17 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypedDict, Unpack
 
 from unmurk.errors import UnmurkError
+from unmurk.media.metadata.exif import time_taken
 from unmurk.media.photo import Photo, read_photo, without_location, write_photo
 from unmurk.pipeline.output import Output, is_clip
 from unmurk.pipeline.placing import Place
 
 if TYPE_CHECKING:
-    from unmurk.methods.look import Look
+    from unmurk.correction import Correction
+    from unmurk.methods.look import Colour, Look, Method
 
 Progress = Callable[[float, float], None]
 """Is told how much is done, and how much there is in all."""
@@ -30,6 +32,21 @@ class FileReport:
     frames: int | None = None
     """How many a clip's result has."""
     unreadable_frames: int = 0
+    taken: str = ""
+    """When a photo was taken, as its EXIF says."""
+
+
+class LookKeywords(TypedDict, total=False):
+    """The fields of `Look`, as the public functions take them."""
+
+    method: "Method"
+    strength: float
+    warmth: float
+    grey: "Colour | None"
+    correction: "Correction | AnyPath | None"
+    device: str
+    threads: int | None
+    working_size: int | None
 
 
 def process_file(
@@ -52,7 +69,8 @@ def _process_photo(photo: Photo, destination: Path, look: "Look", output: Output
     from unmurk.pipeline.photo import enhance_photo
 
     photo = enhance_photo(without_location(photo) if output.strip_location else photo, look)
-    return FileReport(write_photo(photo, destination, quality=output.quality, max_bytes=output.max_bytes))
+    notes = write_photo(photo, destination, quality=output.quality, max_bytes=output.max_bytes)
+    return FileReport(notes, taken=time_taken(photo.exif))
 
 
 @contextmanager
@@ -86,7 +104,7 @@ def enhance_one(
         return place.settle(staged), report
 
 
-def load_look(**options: Any) -> "Look":
+def load_look(**options: Unpack[LookKeywords]) -> "Look":
     """A `Look` from a caller's keywords, with its method loaded, so that a wrong one is refused before any work."""
     from unmurk.methods.look import Look
 
@@ -107,7 +125,7 @@ def enhance_file(
     codec: str | None = None,
     overwrite: bool = False,
     progress: Progress | None = None,
-    **look: Any,
+    **look: Unpack[LookKeywords],
 ) -> Path:
     """Enhance a photo or a clip, and return the result's path.
 

@@ -27,9 +27,12 @@ class Found(NamedTuple):
 
 
 def as_paths(inputs: AnyPath | Iterable[AnyPath]) -> list[Path]:
-    """One input or several, each once."""
+    """One input or several, without those that another is or holds."""
     given = [inputs] if isinstance(inputs, str | os.PathLike) else inputs
-    paths = list({os.path.realpath(path): Path(path) for path in given}.values())
+    real: dict[Path, Path] = {}
+    for path in given:
+        real.setdefault(Path(os.path.realpath(path)), Path(path))
+    paths = [path for where, path in real.items() if real.keys().isdisjoint(where.parents)]
     if not paths:
         raise UsageError("give at least one photo, clip or folder")
     return paths

@@ -88,7 +88,8 @@ class Record:
         with self._file:
             if not self._changed:
                 return
-            used = {self.get(name).get("settings") for name in self._offsets}
+            entries = map(self.get, self._offsets)
+            used = {part.get("settings") for entry in entries for part in (entry, entry.get("earlier", entry))}
             with atomic_path(self._scratch) as partial, partial.open("wb") as tidy:
                 tidy.write(self._header)
                 tidy.writelines(_line(settings) for name, settings in self._settings.items() if name in used)

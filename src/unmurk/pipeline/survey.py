@@ -4,7 +4,7 @@ import logging
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Unpack
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from unmurk.errors import UnmurkError, UsageError
 from unmurk.image import LUMA, Floats, Image, size_within, upright
 from unmurk.media.photo import read_photo
 from unmurk.methods.look import Look
-from unmurk.pipeline.file import AnyPath, Progress, load_look
+from unmurk.pipeline.file import AnyPath, LookKeywords, Progress, load_look
 from unmurk.pipeline.listing import Listing, as_paths
 from unmurk.pipeline.output import Output, is_clip
 from unmurk.pipeline.photo import as_seen
@@ -33,7 +33,7 @@ def fit(
     sample: int = DEFAULT_SAMPLE,
     even_lighting: bool = False,
     progress: Progress | None = None,
-    **look: Any,
+    **look: Unpack[LookKeywords],
 ) -> Correction:
     """The one correction that comes nearest to the method's results on `sample` pictures spread over the inputs.
 

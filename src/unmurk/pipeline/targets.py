@@ -5,15 +5,13 @@ import re
 import secrets
 import shutil
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any, Protocol
 
 from unmurk.atomic import PARTIAL_PREFIX
 from unmurk.errors import UnmurkError, UsageError
-from unmurk.media.metadata.exif import time_taken
-from unmurk.media.photo import read_photo
 from unmurk.pipeline.job import Job, Outcome, file_hash
 from unmurk.pipeline.listing import RECORD_NAME, SUFFIXES, Found, Listing, result_names
 from unmurk.pipeline.output import MARK, Output, is_clip
@@ -94,8 +92,12 @@ def open_folder(
             stack.callback(shutil.rmtree, staging, ignore_errors=True)
             stack.callback(lock.release)
             shutil.rmtree(staging / "files", ignore_errors=True)
-            record = stack.enter_context(closing(Record(folder / RECORD_NAME, settings, staging / "record")))
-        yield Folder(inputs, folder, listing, record, overwrite)
+            record = Record(folder / RECORD_NAME, settings, staging / "record")
+        try:
+            yield Folder(inputs, folder, listing, record, overwrite)
+        finally:
+            with writing(folder / RECORD_NAME):
+                record.close()
 
 
 class Folder:
@@ -109,70 +111,81 @@ class Folder:
     def __iter__(self) -> Iterator[Found]:
         return iter(self._listing)
 
+    def _known(self, name: str) -> Entry:
+        """The entry that the result of this name was written with. It outlives later failures."""
+        entry = self._record.get(name)
+        return entry if entry.get("outcome") == "done" else entry.get("earlier", {})
+
     def plan(self, found: Found) -> Job | None:
-        source, result, entry = found.source, self._folder / found.name, self._record.get(found.name)
+        source, result, known = found.source, self._folder / found.name, self._known(found.name)
         try:
             now = {"source": str(source.absolute()), **_marks("source", source)}
-        except OSError as error:
-            raise UnmurkError(f"cannot read {source}: {error.strerror}") from error
-        with writing(result):
-            replaces = os.path.lexists(result)
-            if replaces:
-                if self._is_done(entry, now, source, result):
+            if replaces := os.path.lexists(result):
+                if self._is_done(known, now, source, result):
                     return None
-                self._check_replaceable(entry, source, result)
+                self._check_replaceable(known, source, result)
+        except OSError as error:
+            raise UnmurkError(f"cannot read {error.filename or source}: {error.strerror}") from error
         self._pending[found.name] = now, replaces
         return Job(source, self._folder / _STAGING / "files" / f"{secrets.token_hex(8)}{result.suffix}", result)
 
-    def _is_done(self, entry: Entry, now: Entry, source: Path, result: Path) -> bool:
-        if entry.get("outcome") != "done" or entry.get("settings") != self._record.settings_id or not result.is_file():
+    def _is_done(self, known: Entry, now: Entry, source: Path, result: Path) -> bool:
+        if known.get("settings") != self._record.settings_id or not (result.is_file() and source.is_file()):
             return False
         made = _marks("result", result)
         # Copying a card or a folder changes paths and times, so then content decides.
         for side, path, marks in (("source", source, now), ("result", result, made)):
-            if not marks.items() <= entry.items() and file_hash(path) != entry.get(f"{side}_sha256"):
+            if not marks.items() <= known.items() and file_hash(path) != known[f"{side}_sha256"]:
                 return False
-        if entry | now | made != entry:
-            self._record.add(entry | now | made)
+        if known | now | made != self._record.get(known["result"]):
+            self._record.add(known | now | made)
         return True
 
-    def _check_replaceable(self, entry: Entry, source: Path, result: Path) -> None:
-        real = result.resolve()
-        ours = result.is_file() and "result_sha256" in entry and file_hash(result) == entry["result_sha256"]
+    def _check_replaceable(self, known: Entry, source: Path, result: Path) -> None:
+        real = Path(os.path.realpath(result))
+        ours = bool(known) and result.is_file() and file_hash(result) == known["result_sha256"]
         if is_same_file(source, result) or (not ours and self._inputs & {real, *real.parents}):
             raise UnmurkError(f"{source}: its result would overwrite the original {result}")
-        if self._overwrite:
-            return
-        if not ours:
-            why = "has changed since unmurk wrote it" if "result_sha256" in entry else "was not written by unmurk"
-            raise UnmurkError(f"{source}: {result} {why}; move it, or pass --overwrite")
-        if file_hash(source) != entry.get("source_sha256") and not _is_same_shot(entry, source, result):
-            raise UnmurkError(f"{source}: {result} came from another original; move it, or pass --overwrite")
+        if not (ours or self._overwrite):
+            raise _in_the_way(
+                source, result, "has changed since unmurk wrote it" if known else "was not written by unmurk"
+            )
+        if is_clip(source) and not self._overwrite and file_hash(source) != known["source_sha256"]:
+            raise _in_the_way(source, result, "came from another original")
 
     def finish(self, found: Found, job: Job, outcome: Outcome) -> None:
         now, replaces = self._pending.pop(found.name)
         if not job.staged.exists():
             raise UnmurkError(f"{job.source}: its worker's result cannot be seen from here; is {self._folder} shared?")
-        if os.path.lexists(job.destination) and not (replaces or self._overwrite):
-            raise UnmurkError(f"{job.source}: {job.destination} appeared meanwhile; move it, or pass --overwrite")
         entry = {"result": found.name, "outcome": "done", "settings": self._record.settings_id}
         entry |= now | {"source_sha256": outcome.source_hash}
+        entry |= {key: value for key, value in asdict(outcome.report).items() if value}
         with writing(job.destination):
+            allowed = self._overwrite or (replaces and _is_same_shot(self._known(found.name), entry))
+            if os.path.lexists(job.destination) and not allowed:
+                job.staged.unlink()
+                why = "came from another original" if replaces else "appeared meanwhile"
+                raise _in_the_way(job.source, job.destination, why)
             entry |= _marks("result", job.staged) | {"result_sha256": outcome.result_hash}
             job.destination.parent.mkdir(parents=True, exist_ok=True)
             # In this order, a kill at any point leaves either no result or one that the record knows.
             job.destination.unlink(missing_ok=True)
-            self._record.add(entry | {key: value for key, value in asdict(outcome.report).items() if value})
+            self._record.add(entry)
             job.staged.replace(job.destination)
 
     def fail(self, found: Found, cause: str) -> None:
         self._pending.pop(found.name, None)
-        # What is known of an older result stays, so that it can still be replaced.
-        old = {"result": found.name, "source": str(found.source.absolute())} | self._record.get(found.name)
-        entry = old | {"outcome": "failed", "settings": self._record.settings_id, "cause": cause}
+        entry: Entry = {"result": found.name, "outcome": "failed", "settings": self._record.settings_id}
+        entry |= {"source": str(found.source.absolute()), "cause": cause}
+        if known := self._known(found.name):
+            entry["earlier"] = known
         if not found.problem:
             with writing(self._folder / RECORD_NAME):
                 self._record.add(entry)
+
+
+def _in_the_way(source: Path, result: Path, why: str) -> UnmurkError:
+    return UnmurkError(f"{source}: {result} {why}; move it, or pass --overwrite")
 
 
 def _marks(side: str, path: Path) -> Entry:
@@ -180,8 +193,8 @@ def _marks(side: str, path: Path) -> Entry:
     return {f"{side}_bytes": status.st_size, f"{side}_modified_ns": status.st_mtime_ns}
 
 
-def _is_same_shot(entry: Entry, source: Path, result: Path) -> bool:
-    """Whether a changed source is an edit of the old one. Cameras reuse names, so the next card's is not."""
-    if is_clip(source) or entry.get("source") != str(source.absolute()):
-        return False
-    return time_taken(read_photo(source).exif) == time_taken(read_photo(result).exif)
+def _is_same_shot(old: Entry, new: Entry) -> bool:
+    """Whether the source is the old one or an edit of it. Cameras reuse names, so the next card's photo is neither."""
+    return old["source_sha256"] == new["source_sha256"] or all(
+        old.get(key) == new.get(key) for key in ("source", "taken")
+    )

@@ -156,8 +156,10 @@ def _encode_one(photo: Photo, quality: int | None) -> Pieces:
     check_side(photo, 65500, "JPEG")
     subsampling = None if photo.grey else photo.chroma
     # Optimal Huffman tables save a few percent for twice the time: worth it only where size was asked for.
-    options = {"subsampling": subsampling, "optimize": quality is not None and quality < 90}
-    picture = memoryview(imagecodecs.jpeg8_encode(photo.samples(8), quality or QUALITY, **options))
+    level = quality or QUALITY
+    picture = memoryview(
+        imagecodecs.jpeg8_encode(photo.samples(8), level, subsampling=subsampling, optimize=level < 90)
+    )
     own_header_end = 4 + int.from_bytes(picture[4:6])
     header = b"".join(b"\xff" + name + (len(content) + 2).to_bytes(2) + content for name, content in _metadata(photo))
     return [b"\xff\xd8", header, picture[own_header_end:]]

@@ -6,7 +6,7 @@ Maker notes point at absolute places in the structure, so edits here never move 
 import mmap
 import struct
 from collections.abc import Iterable, Mapping
-from typing import NamedTuple, Self
+from typing import Literal, NamedTuple, Self
 
 BYTE, ASCII, SHORT, LONG, UNDEFINED, SIGNED_LONG = 1, 2, 3, 4, 7, 9
 _SIZES = {1: 1, 2: 1, 3: 2, 4: 4, 5: 8, 6: 1, 7: 1, 8: 2, 9: 4, 10: 8, 11: 4, 12: 8, 13: 4, 16: 8, 18: 8, 129: 1}
@@ -26,7 +26,7 @@ class Directories:
 
     def __init__(self, block: bytes | bytearray | mmap.mmap) -> None:
         self.block = block
-        self.order = "<" if block[:2] == b"II" else ">"
+        self.order: Literal["<", ">"] = "<" if block[:2] == b"II" else ">"
         self._big = block[:4] in (b"II+\0", b"MM\0+")
 
     @property

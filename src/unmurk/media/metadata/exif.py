@@ -147,7 +147,8 @@ def declares_adobe_rgb(block: bytes) -> bool:
     return space == 2 or (space != 1 and index is not None and bytes(index.value[:3]) == b"R03")
 
 
-def time_taken(block: bytes) -> bytes:
+def time_taken(block: bytes) -> str:
     exif = Directories(block)
     entries = exif.entries(exif.find(EXIF))
-    return b".".join(entries[tag].value for tag in (_TIME_TAKEN, _FRACTION_OF_SECOND) if tag in entries)
+    parts = (bytes(entries[tag].value[:32]) for tag in (_TIME_TAKEN, _FRACTION_OF_SECOND) if tag in entries)
+    return ".".join(part.strip(b"\0 ").decode("latin-1") for part in parts).strip(".")

@@ -12,7 +12,9 @@ _ATTACHMENTS = re.compile(
     rb"hdr-gain-map|HDRGainMap|pixeldatainfo|ns\.google\.com/photos/(1\.0/(container|image|depthmap)|dd)/"
     rb"|MotionPhoto|MicroVideo|Thumbnails|HasExtendedXMP"
 )
-_LOCATION = re.compile(rb"(?i)gps|latitude|longt?itude|wgs84|altitude|location|(?<![a-z])(lat|lon|lng)(?![a-z])")
+_LOCATION = re.compile(
+    rb"(?i:gps|latitude|longt?itude|wgs84|altitude|location|(?<![a-z])(lat|lon|lng)(?![a-z]))|City|State\b|Country"
+)
 _ORIENTATION = re.compile(rb"(tiff:Orientation(?:=[\"']|>))\d")
 
 

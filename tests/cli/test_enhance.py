@@ -1,0 +1,86 @@
+"""`unmurk enhance` and `unmurk fit`."""
+
+import json
+import subprocess
+import sys
+
+import av
+import numpy as np
+import pytest
+
+from unmurk import Correction
+from unmurk.cli import main
+from unmurk.media.photo import Photo, read_rgb8, write_photo
+from unmurk.pipeline.video import frame_at
+
+
+@pytest.fixture(autouse=True)
+def card(tmp_path, monkeypatch, scene):
+    monkeypatch.chdir(tmp_path)
+    write_photo(Photo(scene()), tmp_path / "card/a.jpg")
+    return tmp_path / "card"
+
+
+@pytest.fixture
+def clip(card, scene):
+    with av.open(card / "b.mp4", "w") as container:
+        stream = container.add_stream("libx264", 10, {"crf": "10"}, width=160, height=120)
+        for frame in [*(av.VideoFrame.from_ndarray(scene(), "rgb24") for _ in range(5)), None]:
+            container.mux(stream.encode(frame))
+    return card / "b.mp4"
+
+
+def test_one_jpeg_says_where_it_went_and_loads_nothing_that_it_does_not_need():
+    heavy = {"cv2", "av", "PIL", "pillow_heif", "tifffile", "rich.progress", "unmurk.pipeline.workers", "torch"}
+    script = (
+        f"import sys; from unmurk.cli import main; main(['enhance', 'card/a.jpg']); print({heavy} & set(sys.modules))"
+    )
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)
+    assert (done.stdout, done.stderr) == ("Wrote card/a-unmurk.jpg\nset()\n", "")
+
+
+def test_one_clip_says_how_many_frames_it_has(clip, capsys):
+    assert main(["enhance", "card/b.mp4", "--quality", "60"]) == 0
+    assert capsys.readouterr().out == "Wrote card/b-unmurk.mp4 (5 frames)\n"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status"),
+    [
+        ("enhance", 2),
+        ("enhance missing.jpg", 1),
+        ("enhance card/a.jpg --strength 2", 2),
+        ("enhance card --method magic", 2),
+        ("enhance card -o out.jpg", 2),
+        ("enhance card --format png --max-bytes 900", 2),
+        ("enhance card --correction missing.json", 1),
+        ("enhance card -o card/a.jpg/out", 1),
+        ("fit card -o look.txt", 2),
+        ("fit card -o look.cube --even-lighting", 2),
+        ("fit missing -o look.json", 1),
+    ],
+)
+def test_a_failure_is_one_line_and_leaves_nothing(arguments, status, capfd, tmp_path):
+    assert main(arguments.split()) == status
+    assert len(capfd.readouterr().err.splitlines()) == 1
+    assert sorted(path.name for path in tmp_path.rglob("*")) == ["a.jpg", "card"]
+
+
+def test_one_look_for_a_card_of_photos_and_clips(card, clip, capfd, tmp_path):
+    for _ in range(2):
+        assert main(["fit", "card", "-o", "look.json", "--sample", "4"]) == 0
+    (card / "[red]\x1b.png").write_bytes(b"")
+    assert main(["enhance", "card", "-o", "out", "--correction", "look.json", "--threads", "1"]) == 1
+    printed = capfd.readouterr()
+    assert "2 files enhanced, 1 failed" in printed.out
+    assert "unmurk: cannot read card/[red]\\x1b.png: it is empty\n" in printed.err
+    expected = Correction.load("look.json").apply(read_rgb8(card / "a.jpg")).astype(int)
+    for result in (read_rgb8(tmp_path / "out/a.jpg"), frame_at(tmp_path / "out/b.mp4", 0)):
+        assert np.abs((result - expected).mean(axis=(0, 1))).max() < 5
+    assert json.loads((tmp_path / "out/unmurk-record.jsonl").read_text().splitlines()[-1])["frames"] == 5
+
+
+def test_fit_replaces_only_an_earlier_look(tmp_path):
+    (tmp_path / "mine.json").write_text("{}")
+    assert main(["fit", "card", "-o", "mine.json"]) == 1
+    assert (tmp_path / "mine.json").read_text() == "{}"

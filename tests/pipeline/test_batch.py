@@ -1,0 +1,227 @@
+import json
+import os
+import shutil
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import filelock
+import PIL.Image
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from unmurk import Correction, UnmurkError, enhance_many, load
+from unmurk.errors import UsageError
+from unmurk.media.photo import Photo, write_photo
+from unmurk.pipeline.listing import RECORD_NAME, result_names
+from unmurk.pipeline.output import Output
+from unmurk.pipeline.record import Record
+
+NAMES = ["DCIM/100/A.JPG", "DCIM/100/[b]récif μ.png", "DCIM/101/A.JPG", "top.tif"]
+
+
+@pytest.fixture
+def card(tmp_path, scene):
+    for seed, name in enumerate(NAMES):
+        write_photo(Photo(scene(24, 32, seed)), tmp_path / "card" / name)
+    return tmp_path / "card"
+
+
+@pytest.fixture
+def out(tmp_path):
+    return tmp_path / "out"
+
+
+def run(*arguments, **options):
+    """With a loaded method the workers are threads, which start at once."""
+    return enhance_many(*arguments, method=load(), **options)
+
+
+def counts(report):
+    return report.enhanced, report.already_done, len(report.failures)
+
+
+def contents(folder):
+    files = (path for path in folder.rglob("*") if path.is_file() and path.name != RECORD_NAME)
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in files}
+
+
+def record(folder):
+    return [json.loads(line) for line in (folder / RECORD_NAME).read_bytes().splitlines()]
+
+
+def test_a_card_is_mirrored_without_its_clutter_or_earlier_results(card):
+    for name in ("DCIM/100/._A.JPG", "DCIM/100/A.THM", "DCIM/100/A.xmp", ".Trashes/x.jpg"):
+        (card / name).parent.mkdir(exist_ok=True)
+        (card / name).write_bytes(b"clutter")
+    (card / "DCIM/loop").symlink_to(card)
+    report = run(card, card / "one")
+    assert (counts(report), report.other_files) == ((4, 0, 0), 2)
+    assert counts(run(card, card / "one")) == (0, 4, 0)
+    run(card, card / "two")
+    assert sorted(contents(card / "one")) == sorted(contents(card / "two")) == NAMES
+    header, settings, *files = record(card / "one")
+    assert header["version"] == 1
+    assert (settings["weights_sha256"], settings["strength"]) == (load().card.weights_hash, 1)
+    assert [(entry["result"], entry["outcome"]) for entry in files] == [(name, "done") for name in NAMES]
+
+
+@given(st.sets(st.from_regex(r"[aA](\.orf|\.png|-2)?\.(jpg|JPG|orf|png|tiff|avi|mp4)", fullmatch=True)), st.booleans())
+def test_no_two_results_share_a_name(names, to_jpeg):
+    results = list(result_names(sorted(names), Output("jpg" if to_jpeg else None)))
+    assert len({name.lower() for name in results}) == len(names)
+
+
+def test_a_raw_and_its_jpeg_both_keep_their_name():
+    assert list(result_names(["P1.JPG", "P1.ORF", "P2.ORF"], Output("jpeg"))) == ["P1.JPG", "P1.ORF.jpg", "P2.jpg"]
+
+
+def test_several_inputs_are_kept_apart(card, out):
+    assert counts(run([card / NAMES[0], card / NAMES[2], card / "missing.jpg"], out)) == (2, 0, 1)
+    assert sorted(contents(out)) == ["DCIM/100/A.JPG", "DCIM/101/A.JPG"]
+    assert counts(run([card, *card.rglob("*"), card / "DCIM/.."], out)) == (2, 2, 0)
+
+
+def test_without_a_destination_results_lie_beside_the_inputs(card):
+    assert run(card).folders == [card.with_name("card-unmurk")]
+    for _ in range(2):
+        assert counts(run((card / "DCIM/100").iterdir())) == (2, 0, 0)
+    assert sorted(contents(card / "DCIM/100")) == ["A-unmurk.JPG", "A.JPG", "[b]récif μ-unmurk.png", "[b]récif μ.png"]
+
+
+def test_a_rerun_does_what_is_missing_changed_or_made_otherwise(card, out, scene):
+    run(card, out)
+    first = contents(out)
+    (out / NAMES[0]).unlink()
+    write_photo(Photo(scene(24, 32, 9)), card / NAMES[1])
+    os.utime(card / NAMES[2], (1, 1))
+    assert counts(run(card, out)) == (2, 2, 0)
+    assert [name for name in NAMES if contents(out)[name] != first[name]] == [NAMES[1]]
+    for other in (
+        {"strength": 0.5},
+        {"quality": 70},
+        {"correction": Correction()},
+        {"correction": Correction(bias=[0.1] * 3)},
+    ):
+        assert counts(run(card, out, **other)) == (4, 0, 0)
+    assert len(record(out)) == 6
+    moved = [shutil.copytree(path, f"{path}-copy", copy_function=shutil.copyfile) for path in (card, out)]
+    assert counts(run(*moved, **other)) == (0, 4, 0)
+
+
+def test_files_that_it_did_not_write_are_replaced_only_when_told(card, out):
+    (out / "DCIM/100").mkdir(parents=True)
+    (out / NAMES[0]).write_bytes(b"mine")
+    assert "not written by unmurk" in run(card, out).failures[card / NAMES[0]]
+    (out / NAMES[1]).write_bytes(b"retouched")
+    assert counts(run(card, out, strength=0.5)) == (2, 0, 2)
+    assert [contents(out)[name] for name in NAMES[:2]] == [b"mine", b"retouched"]
+    assert counts(run(card, out, strength=0.5, overwrite=True)) == (2, 2, 0)
+
+
+def test_the_next_cards_photo_does_not_replace_the_last_ones(card, out, scene):
+    for day, expected in ((1, 0), (2, 1)):
+        tags = PIL.Image.Exif()
+        tags[0x8769] = {0x9003: f"2020:01:0{day} 10:00:00"}
+        PIL.Image.fromarray(scene(24, 32, day)).save(card / NAMES[0], exif=tags)
+        report = run(card, out)
+        assert len(report.failures) == expected
+    assert "another original" in report.failures[card / NAMES[0]]
+    assert record(out)[2]["earlier"]["taken"] == "2020:01:01 10:00:00"
+    assert counts(run(card, out, overwrite=True)) == (1, 3, 0)
+
+
+def test_originals_are_never_replaced(card, scene):
+    write_photo(Photo(scene(8, 8)), card / "card" / "top.tif")
+    before = contents(card)
+    with pytest.raises(UsageError, match="folder of their own"):
+        run(card, card, overwrite=True)
+    assert "overwrite the original" in run(card, card.parent, overwrite=True).failures[card / "card/top.tif"]
+    assert contents(card) == before
+
+
+def test_a_folder_takes_one_batch_at_a_time(card, out):
+    with filelock.FileLock(out / ".unmurk-partial-batch/lock"), pytest.raises(UnmurkError, match="another unmurk"):
+        run(card, out)
+
+
+@pytest.mark.parametrize("after", [False, True])
+def test_stopping_on_either_side_of_a_records_line_is_recovered(card, out, monkeypatch, after):
+    run(card, out, strength=0.5)
+    add = Record.add
+
+    def stop(self, entry):
+        if after:
+            add(self, entry)
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(Record, "add", stop)
+        run(card, out)
+    with (out / RECORD_NAME).open("ab") as file:
+        file.write(b'{"result": "to')
+    assert counts(run(card, out)) == (4, 0, 0)
+    assert len(record(out)) == 6
+
+
+def test_a_bad_file_and_one_that_crashes_its_worker_stop_nothing(card, out, tmp_path, monkeypatch):
+    (tmp_path / "sitecustomize.py").write_text(
+        "import os, sys\n"
+        "sys.addaudithook(lambda event, on: event == 'open' and 'poison' in str(on[0]) and os.kill(os.getpid(), 9))"
+    )
+    monkeypatch.syspath_prepend(tmp_path)
+    shutil.copy(card / NAMES[0], card / "poison.jpg")
+    (card / "cut.jpg").write_bytes((card / NAMES[0]).read_bytes()[:700])
+    report = enhance_many(card, out, threads=1, method="none")
+    assert sorted(contents(out)) == NAMES
+    assert "cut short" in report.failures[card / "cut.jpg"]
+    assert "poison.jpg: its worker crashed" in report.failures[card / "poison.jpg"]
+    assert [entry["result"] for entry in record(out) if entry.get("outcome") == "failed"] == ["cut.jpg", "poison.jpg"]
+
+
+@pytest.fixture
+def survey(tmp_path, scene):
+    for seed in range(60):
+        write_photo(Photo(scene(240, 320, seed)), tmp_path / "survey" / f"{seed:02}.jpg")
+    run(tmp_path / "survey", tmp_path / "expected")
+    return tmp_path / "survey"
+
+
+def test_a_rerun_after_kill_9_gives_the_same_files(survey, out):
+    with subprocess.Popen([sys.executable, "-m", "unmurk", "enhance", survey, "-o", out, "--threads", "1"]) as process:
+        while not (out / "05.jpg").exists() and process.poll() is None:
+            time.sleep(0.002)
+        process.kill()
+    report = run(survey, out)
+    assert report.already_done >= 5
+    assert not report.failures
+    assert contents(out) == contents(out.with_name("expected"))
+
+
+def test_a_cluster_that_loses_a_worker_gives_the_same_files(survey, out, tmp_path, monkeypatch):
+    # Loopback only. Even with statistics off, Ray asks cloud metadata addresses unless this file exists.
+    (tmp_path / "ray_bootstrap_config.yaml").write_text("max_workers: 0")
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setenv("RAY_USAGE_STATS_ENABLED", "0")
+    monkeypatch.setenv("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")
+    cluster_utils, psutil = pytest.importorskip("ray.cluster_utils"), pytest.importorskip("psutil")
+    head = {"num_cpus": 1, "include_dashboard": False, "node_ip_address": "127.0.0.1", "object_store_memory": 80 << 20}
+    cluster, killed = cluster_utils.Cluster(initialize_head=True, head_node_args=head), []
+
+    def kill_half_way(done, total):
+        if done == total // 2:
+            ours = psutil.Process().children(recursive=True)
+            killed.extend(child for child in ours if child.name().startswith(("ray::_run", "ray::IDLE")))
+            for worker in killed:
+                worker.kill()
+
+    try:
+        monkeypatch.chdir(tmp_path)
+        report = enhance_many(Path("survey"), Path("out"), ray=cluster.address, progress=kill_half_way)
+    finally:
+        cluster.shutdown()
+    assert killed
+    assert counts(report) == (60, 0, 0)
+    assert contents(out) == contents(out.with_name("expected"))

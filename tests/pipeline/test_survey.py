@@ -1,0 +1,61 @@
+import numpy as np
+import pytest
+
+from unmurk import Correction, Enhancer, UnmurkError, fit
+from unmurk.card import Card
+from unmurk.image import from_float, to_float
+from unmurk.media.photo import Photo, write_photo
+from unmurk.methods.enhancer import Runtime
+
+KNOWN = Correction([[2.5, 0, 0], [0, 1.3, 0], [0, -0.1, 1.4]], [0, -0.2, -0.25])
+
+
+class Fixed(Enhancer):
+    def analyse(self, image):
+        return KNOWN
+
+
+FIXED = Fixed(Card("fixed", ""), Runtime())
+
+
+def save(folder, pictures):
+    for index, picture in enumerate(pictures):
+        write_photo(Photo(picture, 6 if index % 2 else 1), folder / f"{index}.png")
+    return folder
+
+
+def test_a_method_that_always_does_the_same_is_recovered(tmp_path, scene):
+    fitted = fit(save(tmp_path, [scene(seed=seed) for seed in range(3)]), method=FIXED, strength=0.8)
+    assert np.abs(fitted.apply(scene(seed=9)).astype(int) - KNOWN.with_strength(0.8).apply(scene(seed=9))).mean() < 1
+
+
+def test_a_colour_means_the_same_everywhere(tmp_path, scene):
+    fitted, seen = fit(save(tmp_path, [scene(seed=seed) for seed in range(3)])), set()
+    for seed in range(4):
+        picture = scene(seed=seed)
+        picture[30 * seed, 40 * seed] = 40, 120, 140
+        seen.add(tuple(fitted.apply(picture)[30 * seed, 40 * seed]))
+    assert len(seen) == 1
+
+
+def test_lamp_falloff_is_evened_out(tmp_path, scene):
+    y, x = np.mgrid[-1:1:60j, -1:1:80j]
+    lamp = np.exp(-((x - 0.3) ** 2 + y**2)[..., None] * [0.45, 0.35, 0.33]).astype(np.float32)
+    pictures = [from_float(to_float(scene(60, 80, seed)) * lamp, np.uint8) for seed in range(24)]
+
+    def unevenness(correction):
+        mean = np.mean([correction.apply(picture) for picture in pictures], axis=0)
+        return mean.reshape(6, 10, 8, 10, 3).mean(axis=(1, 3)).std(axis=(0, 1)).max()
+
+    plain, even = (fit(save(tmp_path, pictures), method=FIXED, even_lighting=even) for even in (False, True))
+    assert unevenness(even) < unevenness(plain) / 4
+    with pytest.raises(UnmurkError, match="at least 5"):
+        fit(tmp_path / "0.png", even_lighting=True)
+
+
+def test_unreadable_files_are_named_and_left_out(tmp_path, scene, caplog):
+    (tmp_path / "bad.jpg").write_bytes(b"")
+    with pytest.raises(UnmurkError, match="empty"):
+        fit(tmp_path)
+    fit(save(tmp_path, [scene()]))
+    assert "bad.jpg" in caplog.text
