@@ -66,7 +66,8 @@ class Capsules(nn.Module):
     def vectors(self, z: Tensor) -> tuple[Tensor, Tensor]:
         """The paper's U and V, each B x 32 x components x 9 x 9."""
         s = self.primary(z).float().reshape(len(z), -1, CAPSULES * GRID**2).mT
-        with torch.autocast(z.device.type, enabled=False):  # The signal is a small change in a length.
+        # The signal is a small change in a length, which bf16 would round away.
+        with torch.autocast("cpu" if z.is_meta else z.device.type, enabled=False):
             u = squash(self.offset + self.swing * s)
             predictions = torch.einsum("nij,bnj->bni", self.weights, u)
             v = route(predictions) * predictions

@@ -1,0 +1,62 @@
+"""`unmurk encode`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from unmurk.errors import UsageError
+
+
+def check_destination(source: Path, destination: Path, overwrite: bool) -> None:
+    """A packet, or a picture decoded from one, is a poor thing to find in place of a photo."""
+    try:
+        if not destination.exists():
+            return
+        if source.exists() and destination.samefile(source):
+            raise UsageError(f"the result would overwrite its source, {source}")
+    except OSError as error:
+        raise UsageError(f"cannot use {error.filename}: {error.strerror}") from error
+    if not overwrite:
+        raise UsageError(f"{destination} already exists: choose another name, or pass --overwrite")
+
+
+def encode(
+    photo: Path,
+    /,
+    *,
+    output: Annotated[Path, Parameter(alias="-o")],
+    max_bytes: int = 2700,
+    tiles: int | None = None,
+    method: str = "uw-cvgan",
+    threads: int | None = None,
+    overwrite: Annotated[bool, Parameter(negative=())] = False,
+) -> None:
+    """Enhance a photo into a packet of a few kilobytes. The packet keeps no metadata: keep the original.
+
+    Parameters
+    ----------
+    photo
+        A photo of any size.
+    output
+        The packet to write, such as dive.uwc.
+    max_bytes
+        The largest packet, from 64 up. More bytes buy more detail.
+    tiles
+        Cut the picture into at most this many tiles of 2,592 lengths; 1 is the paper's form. Default: by the budget.
+    method
+        A UW-CVGAN model file, in place of the bundled one.
+    threads
+        The most threads to use. Default: every core.
+    overwrite
+        Replace the output if it exists.
+    """
+    check_destination(photo, output, overwrite)
+
+    from unmurk import codec, load
+    from unmurk.atomic import write_atomically
+    from unmurk.media.photo import read_rgb8
+
+    model = load(method, threads=threads)
+    write_atomically(output, codec.encode(read_rgb8(photo), max_bytes, tiles=tiles, method=model))
+    print(output)
