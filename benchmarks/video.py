@@ -1,6 +1,7 @@
 """Video files against a plain PyAV transcode, and a live feed on one thread."""
 
 import argparse
+import os
 import socket
 import subprocess
 import sys
@@ -104,6 +105,9 @@ def main():
     quick = parser.parse_args().quick
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
+        # An installed program has its bytecode on disk, even where the shell forbids writing any.
+        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+        os.environ["PYTHONPYCACHEPREFIX"] = str(folder / "bytecode")
         make_clip(folder / "warm.mp4", 160, 90, 30)
         run(*UNMURK, "enhance", folder / "warm.mp4", "-o", folder / "warmed.mp4")  # Compiles the loops, once.
         file(folder, "1080p", 1920, 1080, 20 if quick else 273)

@@ -63,7 +63,7 @@ def test_the_bound_holds_while_the_rest_of_the_picture_moves(scene):
         frames[-1][-30:, -30:] = still[-30:, -30:]
     method = Stretch()
     corners = [frame[-25:, -25:].mean(axis=(0, 1)) for frame in play(method, frames)]
-    assert method.calls > 20
+    assert method.calls > 10
     assert 0.05 < np.abs(np.diff(corners, axis=0)).max() <= 0.5
 
 

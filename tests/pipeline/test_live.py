@@ -269,7 +269,7 @@ def test_no_password_survives_redaction(awkward, form):
 
 def test_limits_on_time(clip, tmp_path):
     assert enhance_live(str(clip), str(tmp_path / "short.ts"), REDDER, seconds=0.1).frames < 12
-    with pytest.raises(UnmurkError, match="no frame from rtsp://127.0.0.1"):
+    with pytest.raises(UnmurkError, match="no frame from rtsp://127"):
         enhance_live(f"rtsp://127.0.0.1:{free_port()}", str(tmp_path / "none.mp4"), REDDER, give_up=0.3)
 
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from unmurk.correction.dependent import compiled_with_kernel
 from unmurk.correction.kernel import BLUE, GREEN, RED, TILE, clip
-from unmurk.image import Floats
+from unmurk.image import Floats, Image
 
 SPARE = 4 * TILE
 """The length of the buffer in which `to_sdr` leaves what `from_sdr` needs."""
@@ -24,13 +24,13 @@ _GAMUT_FADE = np.float32(4)
 _WIDE_TO_709 = np.array([[1.6605, -0.5876, -0.0729], [-0.1246, 1.1329, -0.0083], [-0.0182, -0.1006, 1.1188]])
 
 
-def _hlg_light(signal: Floats) -> Floats:
+def _hlg_light(signal: Image) -> Image:
     a = 0.17883277
     upper = (np.exp((signal - 0.5 + a * np.log(4 * a)) / a) + 1 - 4 * a) / 12
     return np.where(signal <= 0.5, signal**2 / 3, upper) / 0.26496
 
 
-def _pq_light(signal: Floats) -> Floats:
+def _pq_light(signal: Image) -> Image:
     root = signal ** (32 / 2523)
     nits = 10000 * (np.maximum(root - 107 / 128, 0) / (2413 / 128 - 2392 / 128 * root)) ** (8192 / 1305)
     return (nits / 203) ** (1 / 1.2)
@@ -43,7 +43,7 @@ def tables(transfer: str) -> Floats:
     Row 1 is indexed by the fourth root of the light's share of its peak, which spaces the shadows finely enough.
     """
     steps = np.linspace(0, 1, _STEPS + 1)
-    light = {"hlg": _hlg_light, "pq": _pq_light}[transfer](steps)  # type: ignore[arg-type]
+    light = {"hlg": _hlg_light, "pq": _pq_light}[transfer](steps)
     return np.array([light, np.interp(steps, (light / light[-1]) ** 0.25, steps)], np.float32)
 
 

@@ -90,18 +90,18 @@ class Smoother:
     def __init__(self, start: Correction) -> None:
         self.target = self._midway = self._current = start
 
-    def step(self, scene: Scene, small: Floats, elapsed: float) -> Correction:
-        """The correction for the frame that `scene` saw last, whose thumbnail is `small`."""
+    def step(self, scene: Scene, elapsed: float) -> Correction:
+        """The correction for the frame that `scene` saw last."""
         if self._current is self.target:
             return self._current
         share = 1 - exp(-elapsed / _LAG)
         self._midway = self._midway.blend(self.target, share)
         allowed = min(_STILL_STEP, _STILL_RATE * elapsed) + _RESTLESS_RATE * elapsed * scene.unrest + 1e-3
-        before = self._current.apply(scene.cells, threads=1, small=small)
+        before = self._current.apply(scene.cells, threads=1, small=scene.cells)
         # The step is measured on the picture, so the bound holds whatever the method does.
         for _ in range(4):
             moved = self._current.blend(self._midway, share)
-            excess = float((_levels_apart(moved.apply(scene.cells, threads=1, small=small), before) / allowed).max())
+            excess = float((_levels_apart(moved.apply(scene.cells, threads=1, small=scene.cells), before) / allowed).max())
             if excess <= 1:
                 self._current = moved
                 break

@@ -2,8 +2,8 @@
 
 import os
 import struct
+import sys
 from fractions import Fraction
-from math import inf
 
 import av
 from av.container import OutputContainer
@@ -14,7 +14,7 @@ from unmurk.media.video_frames import Layout, bits_of, chroma_of, display_matrix
 from unmurk.media.video_reading import Packet
 
 DEFAULT_QUALITY = 70
-_X264 = "mbtree=1:rc-lookahead=10:b-adapt=0:bframes=2:weightp=0"
+_X264 = "mbtree=1:rc-lookahead=10:b-adapt=0:bframes=2:b-pyramid=none:weightp=0:weightb=0:partitions=none"
 _SMALLEST_SIDE = {"hevc": 16, "av1": 16}
 _PIXELS_IN_FLIGHT = 50_000_000  # Each encoder thread holds frames of its own, so large frames get fewer threads.
 _UNKEPT = {
@@ -67,7 +67,7 @@ class Encoder:
         stream.set_display_matrix(display_matrix(first))
         if name == "hevc" and muxer in ("mp4", "mov"):
             stream.codec_tag = "hvc1"  # Apple's players refuse the default, hev1.
-        self._time_base, self._last_pts, self._frames = time_base, -inf, 0
+        self._time_base, self._last_pts, self._frames = time_base, -sys.maxsize, 0
         self._durations: dict[int | None, int] = {}
 
         self.notes = [f"not kept: {what}" for kind, what in _UNKEPT.items() if kind in side_data(first)]
@@ -87,7 +87,7 @@ class Encoder:
         if frame is not None:
             assert frame.pts is not None and frame.time_base is not None
             ticks = frame.time_base / self._time_base
-            pts, duration = round(max(frame.pts * ticks, self._last_pts + 1)), round(frame.duration * ticks)
+            pts, duration = max(round(frame.pts * ticks), self._last_pts + 1), round(frame.duration * ticks)
             frame = self.layout.padded(frame, self.stream.width, self.stream.height)
             frame.pts, frame.time_base, self._last_pts = pts, self._time_base, pts
             frame.pict_type = PictureType.NONE  # Or the encoder would have to copy the source's frame types.

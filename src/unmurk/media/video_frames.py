@@ -48,7 +48,7 @@ def display_matrix(frame: av.VideoFrame) -> list[int] | None:
 def orientation_of(frame: av.VideoFrame) -> int:
     """The frame's rotation and mirror as an EXIF orientation; `frame.rotation` misses the mirror."""
     matrix = display_matrix(frame)
-    return 1 if matrix is None else _ORIENTATIONS.get(tuple(np.sign(matrix)[[0, 1, 3, 4]]), 1)  # type: ignore[arg-type]
+    return 1 if matrix is None else _ORIENTATIONS.get(tuple(np.sign(matrix)[[0, 1, 3, 4]]), 1)
 
 
 def bits_of(frame: av.VideoFrame) -> int:

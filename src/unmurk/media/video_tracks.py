@@ -3,6 +3,7 @@
 import io
 from collections.abc import Iterable
 from contextlib import suppress
+from typing import Any
 
 import av
 from av.container import OutputContainer
@@ -38,7 +39,7 @@ class Tracks:
             return
         if _can_copy(source, muxer):
             track = self._copies[source.index] = self._container.add_stream_from_template(source)
-            if isinstance(track, av.AudioStream) and track.name.startswith("pcm") and "channels" in track.layout.name:
+            if isinstance(track, av.AudioStream) and "pcm" in str(track.name) and "channels" in track.layout.name:
                 track.layout = f"{track.channels}c"  # AVI and MKV only count the speakers; MP4 must name them.
         elif isinstance(source, av.AudioStream) and source.codec_context is not None and source.channels:
             codec = "libopus" if muxer == "webm" else "aac"
@@ -58,7 +59,7 @@ class Tracks:
     def write(self, packet: Packet) -> None:
         index = packet.stream_index
         if index in self._recoded:
-            frames = []
+            frames: list[Any] = []
             with suppress(av.FFmpegError):
                 frames = packet.decode()
             for frame in frames:

@@ -81,8 +81,8 @@ def create_result(
             result = Result(container, encoder, Tracks(container, others, strip_location))
             container.metadata.update(tags)
             container.set_chapters(clip.container.chapters())
-            for holder in (*others, clip.container):
-                if timecode := holder.metadata.get("timecode") or holder.metadata.get("TIMECODE"):
+            for found in (*(track.metadata for track in others), clip.container.metadata):
+                if timecode := found.get("timecode") or found.get("TIMECODE"):
                     encoder.stream.metadata["timecode"] = timecode
             encoder.stream.metadata.update(kept_tags(clip.video.metadata, strip_location))
             if muxer in ("avi", "mpegts") and (tags or display_matrix(clip.first_frame)):

@@ -4,6 +4,7 @@ import os
 import time
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
 from math import isfinite
 from typing import Any
 
@@ -17,7 +18,8 @@ from unmurk.methods.catalogue import DEFAULT_METHOD
 from unmurk.methods.look import Look, Method
 
 _SLOW_SIDE = 640
-_SLOW_INTERVAL = 1.0  # Seconds of video between two analyses by a slow method.
+# Seconds of video between analyses. Smoothing would hide anything that more of them could add.
+_FAST_INTERVAL, _SLOW_INTERVAL = 0.09, 1.0
 
 
 class SteadyLook:
@@ -49,11 +51,11 @@ class SteadyLook:
     def correct_image(self, image: Image, seconds: float) -> Image:
         """An enhanced copy of an RGB frame."""
         threads = self._look.threads
-        correction, small = self._choose(lambda *size: shrink(image, *size, threads), *image.shape[:2], seconds)
+        correction, small = self._choose(partial(shrink, image, threads=threads), len(image), image.shape[1], seconds)
         return correction.apply(image, threads=threads, small=small)
 
     def _choose(
-        self, reduced: Callable[..., Floats], height: int, width: int, seconds: float
+        self, reduced: Callable[[int, int], Floats], height: int, width: int, seconds: float
     ) -> tuple[Correction, Floats]:
         small = reduced(THUMBNAIL_SIDE, THUMBNAIL_SIDE)
         if self._look.correction is not None:
@@ -73,7 +75,8 @@ class SteadyLook:
         if self._pending is not None and self._pending.done():
             self._aim(self._pending.result())
             self._pending = None
-        if scene.has_changed and self._pending is None and (not self._slow or scene.since_analysis >= _SLOW_INTERVAL):
+        due = scene.since_analysis >= (_SLOW_INTERVAL if self._slow else _FAST_INTERVAL)
+        if due and scene.has_changed and self._pending is None:
             scene.mark_analysed()
             picture = small
             if self._slow:
@@ -84,7 +87,7 @@ class SteadyLook:
                 self._aim(self._analyse(picture))
             else:
                 self._pending = self._worker.submit(self._analyse, picture)
-        return self._smoother.step(scene, small, elapsed), small
+        return self._smoother.step(scene, elapsed), small
 
     def _analyse(self, stored: Floats) -> Correction:
         shown = upright(stored, self._orientation)
