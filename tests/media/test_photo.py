@@ -273,10 +273,30 @@ def test_a_budget_is_met_and_used(scene, folder, suffix):
     assert path.read_bytes() == before
 
 
-def test_raw_is_developed_deep_wide_and_without_automatic_brightness(data):
+def test_raw_is_developed_deep_wide_and_without_automatic_brightness(data, folder, capfd):
     pytest.importorskip("rawpy")
     photo = read_photo(data / "formats/raw/colorchart.dng")
     assert photo.pixels.dtype == np.uint16
     assert "Display P3".encode("utf-16-be") in photo.icc
     assert b"Kiss X4" in photo.exif
     assert (photo.pixels == 65535).mean() < 0.005
+    (folder / "cut.dng").write_bytes((data / "formats/raw/colorchart.dng").read_bytes()[:2_000_000])
+    with pytest.raises(UnmurkError, match="cut short"):
+        read_photo(folder / "cut.dng")
+    assert capfd.readouterr().err == ""
+
+
+@pytest.mark.parametrize("side", [64, 40_000])
+def test_raw_keeps_its_orientation_and_obeys_the_pixel_limit(folder, side):
+    pytest.importorskip("rawpy")
+    dng = [(50706, "B", 4, (1, 4, 0, 0)), (33421, "H", 2, (2, 2)), (33422, "B", 4, (0, 1, 1, 2)), (274, "H", 1, 6)]
+    tifffile.imwrite(folder / "made.DNG", noise(48, 64), photometric="cfa", extratags=dng, metadata=None)
+    if side == 64:
+        photo = read_photo(folder / "made.DNG")
+        assert (photo.pixels.shape, photo.orientation) == ((48, 64, 3), 6)
+        return
+    with tifffile.TiffFile(folder / "made.DNG", mode="r+") as file:
+        for name in ("ImageWidth", "ImageLength"):
+            file.pages.first.tags[name].overwrite(side)
+    with pytest.raises(UnmurkError, match="past the limit"):
+        read_photo(folder / "made.DNG")

@@ -1,6 +1,7 @@
 import json
 import os
 import shutil
+import socket
 import subprocess
 import sys
 import time
@@ -18,6 +19,9 @@ from unmurk.media.photo import Photo, write_photo
 from unmurk.pipeline.listing import RECORD_NAME, result_names
 from unmurk.pipeline.output import Output
 from unmurk.pipeline.record import Record
+
+# Ray reads these when it is first imported. The second keeps it to the loopback address on every system.
+os.environ |= {"RAY_USAGE_STATS_ENABLED": "0", "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
 
 NAMES = ["DCIM/100/A.JPG", "DCIM/100/[b]récif μ.png", "DCIM/101/A.JPG", "top.tif"]
 
@@ -201,11 +205,9 @@ def test_a_rerun_after_kill_9_gives_the_same_files(survey, out):
 
 
 def test_a_cluster_that_loses_a_worker_gives_the_same_files(survey, out, tmp_path, monkeypatch):
-    # Loopback only. Even with statistics off, Ray asks cloud metadata addresses unless this file exists.
+    # Even with statistics off, Ray asks cloud metadata addresses unless this file exists.
     (tmp_path / "ray_bootstrap_config.yaml").write_text("max_workers: 0")
     monkeypatch.setenv("HOME", str(tmp_path))
-    monkeypatch.setenv("RAY_USAGE_STATS_ENABLED", "0")
-    monkeypatch.setenv("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")
     cluster_utils, psutil = pytest.importorskip("ray.cluster_utils"), pytest.importorskip("psutil")
     head = {"num_cpus": 1, "include_dashboard": False, "node_ip_address": "127.0.0.1", "object_store_memory": 80 << 20}
     cluster, killed = cluster_utils.Cluster(initialize_head=True, head_node_args=head), []
@@ -225,3 +227,13 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_files(survey, out, tmp_pat
     assert killed
     assert counts(report) == (60, 0, 0)
     assert contents(out) == contents(out.with_name("expected"))
+
+
+def test_a_cluster_that_is_not_there_is_named_at_once(card, out):
+    pytest.importorskip("ray")
+    with socket.socket() as closed, pytest.raises(UnmurkError, match="cannot join the Ray cluster"):
+        closed.bind(("127.0.0.1", 0))
+        enhance_many(card, out, ray=f"127.0.0.1:{closed.getsockname()[1]}")
+    with pytest.raises(UsageError, match="HOST:PORT"):
+        enhance_many(card, out, ray="local")
+    assert not out.exists()

@@ -29,6 +29,17 @@ def test_a_method_that_always_does_the_same_is_recovered(tmp_path, scene):
     assert np.abs(fitted.apply(scene(seed=9)).astype(int) - KNOWN.with_strength(0.8).apply(scene(seed=9))).mean() < 1
 
 
+def test_pictures_of_unlike_water_do_not_drain_the_colour(tmp_path, scene):
+    class Centring(Enhancer):
+        def analyse(self, image):
+            return Correction(bias=0.5 - to_float(image).mean(axis=(0, 1)))
+
+    pictures = [scene(seed=seed) + np.uint8([0, 0, 20 * seed]) for seed in range(3)]
+    fitted = fit(save(tmp_path, pictures), method=Centring(Card("centring", ""), Runtime()))
+    blue, bluer = fitted.apply(np.float32([[[0.17, 0.5, 0.6], [0.17, 0.5, 0.65]]]))[0]
+    assert (bluer - blue)[2] > 0.015  # Plain least squares leaves under 0.01 of this step of 0.05.
+
+
 def test_a_colour_means_the_same_everywhere(tmp_path, scene):
     fitted, seen = fit(save(tmp_path, [scene(seed=seed) for seed in range(3)])), set()
     for seed in range(4):

@@ -71,7 +71,7 @@ def _decode(path: Path) -> Photo:
         kind = "raw"
     if kind is None:
         raise UnmurkError("it is not a JPEG, PNG, TIFF, WebP, HEIC, AVIF, BMP or camera RAW image")
-    return _format(kind).decode(data)
+    return _format(kind).decode(data, path) if kind == "tiff" else _format(kind).decode(data)
 
 
 def read_rgb8(path: Path) -> Image:

@@ -50,7 +50,7 @@ def _check_listening(address: str) -> None:
     except ValueError:
         host = port = None
     if not (host and port):
-        raise UsageError(f"a Ray address is HOST:PORT, ray://HOST:PORT or auto, got {address!r}")
+        raise UsageError(f"a Ray address is HOST:PORT or auto, got {address!r}")
     socket.create_connection((host, port), _CONNECT_SECONDS).close()
 
 

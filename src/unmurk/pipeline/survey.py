@@ -94,8 +94,12 @@ def _common_correction(pictures: list[Floats], look: Look) -> Correction:
 
     random, pairs = np.random.default_rng(0), []
     for picture in pictures:
-        pair = np.dstack([picture, look.analyse(picture).global_part().apply(picture)]).reshape(-1, 6)
+        pair = np.dstack([picture, look.analyse(picture).apply(picture)]).reshape(-1, 6)
         pairs.append(random.choice(pair, -(-(_COLOURS**2) // len(pictures))))
+    # The method evens out differences between pictures. One correction could imitate that only by draining colour,
+    # so the pictures are first moved half-way to their common mean.
+    common = np.mean([pair.mean(axis=0) for pair in pairs], axis=0)
+    pairs = [pair + (common - pair.mean(axis=0)) / 2 for pair in pairs]
     # Shuffled, the pixels have no neighbourhoods, so nothing is left to the maps.
     mosaic = random.permutation(np.concatenate(pairs))[: _COLOURS**2].reshape(_COLOURS, _COLOURS, 6)
     whole = fit_correction(mosaic[..., :3].copy(), mosaic[..., 3:].copy())

@@ -1,7 +1,10 @@
 """Camera RAW, in only."""
 
 import io
-from contextlib import suppress
+import os
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from unmurk.errors import UnmurkError, needs_extra
@@ -15,6 +18,20 @@ _ORIENTATIONS = {0: 1, 1: 2, 3: 3, 2: 4, 4: 5, 6: 6, 7: 7, 5: 8}
 # The rest of a RAW file's first directory describes its sensor data or a preview.
 _DESCRIPTIVE = {270, 271, 272, 274, 305, 306, 315, 18246, 33432, 36867, 50735}
 _HEADER_SIZE = 1 << 20
+_STDERR_LOCK = threading.Lock()
+
+
+@contextmanager
+def _silenced() -> Iterator[None]:
+    """LibRaw prints its own line about a damaged file, and rawpy cannot turn that off."""
+    with _STDERR_LOCK, open(os.devnull, "wb") as nowhere:  # noqa: PTH123
+        saved = os.dup(2)
+        os.dup2(nowhere.fileno(), 2)
+        try:
+            yield
+        finally:
+            os.dup2(saved, 2)
+            os.close(saved)
 
 
 def decode(data: Data) -> Photo:
@@ -22,8 +39,11 @@ def decode(data: Data) -> Photo:
         import rawpy
 
     try:
-        with rawpy.imread(io.BytesIO(data)) as raw:
-            check_size(raw.sizes.raw_width, raw.sizes.raw_height)
+        with rawpy.RawPy() as raw:
+            with _silenced():
+                raw.open_buffer(io.BytesIO(data))
+                check_size(raw.sizes.raw_width, raw.sizes.raw_height)
+                raw.unpack()
             orientation = _ORIENTATIONS.get(raw.sizes.flip, 1)
             pixels = raw.postprocess(
                 output_bps=16,

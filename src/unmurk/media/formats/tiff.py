@@ -2,7 +2,8 @@
 
 import io
 from collections.abc import Iterator
-from typing import Any, cast
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -33,7 +34,8 @@ def _describes_photo(tag: int, entry: Entry) -> bool:
     return tag not in _LAYOUT and not array_shape
 
 
-def decode(data: Data) -> Photo:
+def decode(data: Data, path: Path) -> Photo:
+    """Pixels are read from `path` straight into their array: a large file is never held twice."""
     import tifffile
 
     structure = Directories(data)
@@ -44,7 +46,7 @@ def decode(data: Data) -> Photo:
         bytes(entries[tag].value) if tag in entries else b"" for tag in (exif.XMP, exif.ICC, exif.IPTC)
     )
     block = exif.extract(structure, _describes_photo)
-    with tifffile.TiffFile(cast(Any, data)) as file:
+    with tifffile.TiffFile(path) as file:
         page = file.pages.first
         check_size(page.imagewidth, page.imagelength)
         if any(not other.aspage().subfiletype & 5 for other in file.pages[1:2]) or page.imagedepth > 1:
