@@ -146,6 +146,7 @@ def test_a_sender_that_stops_and_comes_back(tmp_path, protocol):
     assert len(found) == live.result().frames
     assert live.result().reconnections == 1
     assert np.abs(found - RESTORED).max() < 8
+    assert np.median(np.diff(times)) == pytest.approx(1 / RATE)
     assert min(np.diff(times)) > 0
     assert max(np.diff(times)) > 0.2
     assert "s3cret" not in repr(reports)
@@ -265,6 +266,12 @@ def test_a_wrong_password_fails_at_once_and_is_not_shown(tmp_path, capfd):
 def test_no_password_survives_redaction(awkward, form):
     assert "XX" not in redacted(form.format(f"XX{awkward}XX"))
     assert redacted("rtsp://u:p@cam:554/a") == "rtsp://cam:554"
+
+
+@pytest.mark.parametrize("stray", ["rtsp://u:s3cret@127.0.0.1", "--source=rtsp://u:s3cret@127.0.0.1"])
+def test_a_stray_address_is_not_quoted(clip, tmp_path, capfd, stray):
+    assert main(["live", str(clip), str(tmp_path / "out.mp4"), stray]) == 2
+    assert "s3cret" not in capfd.readouterr().err
 
 
 def test_limits_on_time(clip, tmp_path):

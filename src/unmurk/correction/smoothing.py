@@ -101,7 +101,9 @@ class Smoother:
         # The step is measured on the picture, so the bound holds whatever the method does.
         for _ in range(4):
             moved = self._current.blend(self._midway, share)
-            excess = float((_levels_apart(moved.apply(scene.cells, threads=1, small=scene.cells), before) / allowed).max())
+            excess = float(
+                (_levels_apart(moved.apply(scene.cells, threads=1, small=scene.cells), before) / allowed).max()
+            )
             if excess <= 1:
                 self._current = moved
                 break

@@ -15,6 +15,8 @@ from unmurk.media.video_reading import Packet
 
 DEFAULT_QUALITY = 70
 _X264 = "mbtree=1:rc-lookahead=10:b-adapt=0:bframes=2:b-pyramid=none:weightp=0:weightb=0:partitions=none"
+# x265 holds about 100 MB for each 4K frame in flight; its rows still run in parallel.
+_LARGE, _X265_FEW_FRAMES = 4_200_000, ":frame-threads=1:bframes=1:rc-lookahead=2"
 _SMALLEST_SIDE = {"hevc": 16, "av1": 16}
 _PIXELS_IN_FLIGHT = 50_000_000  # Each encoder thread holds frames of its own, so large frames get fewer threads.
 _UNKEPT = {
@@ -51,6 +53,8 @@ class Encoder:
         options = _options(name, quality or DEFAULT_QUALITY, threads, live, side_data(first))
         if camera_messages and name in ("h264", "hevc"):
             options["udu_sei"] = "1"
+        if name == "hevc" and width * height > _LARGE and not live:
+            options["x265-params"] += _X265_FEW_FRAMES
         interlaced = first.interlaced_frame and name in ("h264", "prores", "ffv1") and height == first.height
         if interlaced:
             options["flags"] = "+ildct+ilme"

@@ -156,7 +156,11 @@ class Feed:
             with suppress(av.FFmpegError):  # Lost packets spoil pictures only until the next key frame.
                 frames = packet.decode()
             for frame in frames:
-                step = frame.time - stamp if timed and stamp is not None and frame.pts is not None else 0.0
+                if began is None:  # So little was probed that the guess can be the rate of fields.
+                    rate = min(rate, video.codec_context.framerate or rate)
+                step = float(1 / rate) if self._paced else 0.0
+                if timed and stamp is not None and frame.pts is not None:
+                    step = frame.time - stamp
                 if self._paced and began is not None:
                     arrived = began + self._seconds + step
                     self._stopping.wait(arrived - time.monotonic())
