@@ -198,7 +198,8 @@ def test_interlaced_stays_interlaced(make, out, tmp_path, order):
     with av.open(tmp_path / "fields.mts", "w") as container:
         video = container.add_stream("libx264", 25, {"flags": "+ildct"}, width=96, height=64)
         graph = av.filter.Graph()
-        graph.link_nodes(graph.add_buffer(template=video), graph.add("setfield", order), graph.add("buffersink"))
+        inlet = graph.add_buffer(template=video, time_base=Fraction(1, 1000))
+        graph.link_nodes(inlet, graph.add("setfield", order), graph.add("buffersink"))
         graph.configure()
         for frame in frames_of(make()):
             graph.push(frame)
