@@ -1,0 +1,52 @@
+"""The web application: the routes, the page's files, and one line for each failure."""
+
+import mimetypes
+from pathlib import Path
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+from fastapi.staticfiles import StaticFiles
+from starlette.exceptions import HTTPException
+from starlette.types import ASGIApp
+
+from unmurk.errors import UnmurkError, UsageError
+from unmurk.web.guard import guarded
+from unmurk.web.previews import Pending
+from unmurk.web.routes import router
+from unmurk.web.workspace import Workspace
+
+_MAX_OTHER_BODY = 32 << 20
+"""For all but photos and clips, whose routes set their own limit."""
+
+mimetypes.add_type("text/javascript", ".js")  # Windows' registry may say otherwise, and browsers then refuse modules.
+
+
+async def _failure(_: Request, error: Exception) -> Response:
+    match error:
+        case Pending():
+            return Response(status_code=202)
+        case RequestValidationError():
+            first = error.errors()[0]
+            status, cause = 400, f"{first['loc'][-1]}: {first['msg'].removeprefix('Value error, ')}"
+        case HTTPException():
+            status, cause = error.status_code, error.detail
+        case UnmurkError():
+            status, cause = 400 if isinstance(error, UsageError) else 422, str(error)
+        case _:
+            status, cause = 500, f"the server failed with {type(error).__name__}"
+    return JSONResponse({"error": cause}, status)
+
+
+def create_app(workspace: Workspace) -> ASGIApp:
+    app = FastAPI(
+        openapi_url=None,  # Its pages load scripts from outside.
+        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
+        max_body_size=_MAX_OTHER_BODY,
+    )
+    for kind in (Pending, RequestValidationError, HTTPException, UnmurkError, Exception):
+        app.add_exception_handler(kind, _failure)
+    app.state.workspace = workspace
+    app.include_router(router)
+    app.mount("/", StaticFiles(directory=Path(__file__).with_name("static"), html=True))
+    return guarded(app)

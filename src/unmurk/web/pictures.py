@@ -1,0 +1,99 @@
+"""Decoded photos and frames of uploads, at full size and reduced, within bounded memory."""
+
+import threading
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from unmurk.correction.shrink import shrink
+from unmurk.image import Image, from_float, size_within, to_float, upright
+from unmurk.media.metadata import exif
+from unmurk.media.metadata.profiles import ADOBE_RGB, HDR_TRANSFERS, USUAL_GAMMA, profile_for
+from unmurk.media.photo import Photo, read_photo, write_photo
+from unmurk.media.video_frames import orientation_of
+from unmurk.media.video_reading import open_clip
+from unmurk.pipeline.output import is_clip
+from unmurk.pipeline.photo import as_seen
+from unmurk.pipeline.video import clip_seconds, frame_at
+from unmurk.web.cache import Cache
+from unmurk.web.uploads import Upload, new_key
+
+_FULL_BYTES, _REDUCED_BYTES = 120 << 20, 120 << 20
+_DECODERS = 2
+_QUALITY = 92
+_PICKED_SIDE, _PICKED_RADIUS = 1024, 2
+
+
+class Picture(NamedTuple):
+    """A photo, or the frame of a clip that is on show at a time."""
+
+    upload: Upload
+    seconds: float = 0.0
+
+
+def shown(photo: Photo) -> Image:
+    """The pixels that a method judges."""
+    return upright(as_seen(photo), photo.orientation)
+
+
+class Pictures:
+    def __init__(self) -> None:
+        # Apart, so that a flood of new photos cannot push out the copy that the sliders are working on.
+        self._full, self._reduced = Cache(_FULL_BYTES), Cache(_REDUCED_BYTES)
+        self._decoders = threading.Semaphore(_DECODERS)
+
+    def full(self, picture: Picture) -> Photo:
+        return self._full.get(picture, lambda: self._decode(picture))
+
+    def reduced(self, picture: Picture, side: int) -> Photo:
+        """With a long side of at most `side`."""
+        return self._reduced.get((picture, side), lambda: _reduce(self.full(picture), side))
+
+    def describe(self, upload: Upload) -> dict[str, float]:
+        """The upright size; for a clip also its length, its frame rate and how much wider than tall a pixel is."""
+        photo = self.full(Picture(upload))
+        height, width = upright(photo.pixels, photo.orientation).shape[:2]
+        if not is_clip(upload.path):
+            return {"width": width, "height": height}
+        with open_clip(upload.path, 1) as clip:
+            stretch = float(clip.video.sample_aspect_ratio or 1) ** (-1 if orientation_of(clip.first_frame) > 4 else 1)
+            timing = {"seconds": clip_seconds(upload.path), "rate": float(clip.rate)}
+        return {"width": width, "height": height, "stretch": stretch, **timing}
+
+    def colour(self, picture: Picture, x: float, y: float) -> list[int]:
+        """The original's levels (0 to 255) around a place, given as shares of the upright width and height."""
+        pixels = shown(self.reduced(picture, _PICKED_SIDE))
+        places = (round(share * (side - 1)) for share, side in zip((y, x), pixels.shape, strict=False))
+        patch = pixels[tuple(slice(max(0, at - _PICKED_RADIUS), at + _PICKED_RADIUS + 1) for at in places)]
+        return from_float(to_float(patch).mean(axis=(0, 1)), np.uint8).tolist()
+
+    def _decode(self, picture: Picture) -> Photo:
+        path = picture.upload.path
+        with self._decoders, picture.upload.named_in_errors():
+            photo = Photo(frame_at(path, picture.seconds)) if is_clip(path) else read_photo(path)
+        # Browsers read a profile, but not EXIF's way of naming Adobe RGB.
+        icc = photo.icc or (profile_for(ADOBE_RGB, USUAL_GAMMA) if exif.declares_adobe_rgb(photo.exif) else b"")
+        return replace(photo, icc=icc, exif=b"", xmp=b"", iptc=b"", native=(), views=(), chroma="420")
+
+
+def _reduce(photo: Photo, side: int) -> Photo:
+    if max(photo.pixels.shape[:2]) <= side:
+        return photo
+    height, width = size_within(photo.pixels.shape[0], photo.pixels.shape[1], side)
+    alpha = photo.alpha
+    if alpha is not None:
+        alpha = alpha[np.ix_(np.arange(height) * len(alpha) // height, np.arange(width) * alpha.shape[1] // width)]
+    return replace(photo, pixels=from_float(shrink(photo.pixels, height, width), photo.pixels.dtype), alpha=alpha)
+
+
+def for_browser(photo: Photo, folder: Path) -> tuple[bytes, str]:
+    """The photo as a file that browsers show the right way up and in the right colours, and its media type."""
+    kind = "png" if photo.cicp and photo.cicp[1] in HDR_TRANSFERS else "jpeg"
+    path = folder / f"{new_key()}.{kind}"
+    try:
+        write_photo(photo, path, quality=_QUALITY)
+        return path.read_bytes(), f"image/{kind}"
+    finally:
+        path.unlink(missing_ok=True)
