@@ -116,7 +116,7 @@ def _neighbourly(plane: Integers, y: int, x: int) -> int:
 @compiled
 def _is_smooth(plane: Integers) -> bool:
     saved = 0
-    for y, x in np.ndindex(plane.shape):
+    for y, x in np.ndindex(plane.shape[0], plane.shape[1]):
         saved += abs(plane[y, x]) - abs(plane[y, x] - _neighbourly(plane, y, x))
     return saved > 0
 

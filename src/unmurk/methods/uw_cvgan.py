@@ -13,7 +13,7 @@ from unmurk.methods.model_file import ModelFile, open_session
 TILE, OVERVIEW = 256, 32
 LENGTHS = (32, 9, 9)
 
-_OVERLAP = 8
+_OVERLAP = 16
 _PITCH = TILE - _OVERLAP
 _FITTED_SIDE = 48
 

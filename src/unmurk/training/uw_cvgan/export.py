@@ -48,7 +48,7 @@ def export_uw_cvgan(network: Generator) -> tuple[onnx.ModelProto, Card]:
         *decoder.graph.input,
     ]
     graph = helper.make_graph(
-        [helper.make_node("If", ["decoding"], ["result"], **branches)],  # type: ignore[arg-type]
+        [helper.make_node("If", ["decoding"], ["result"], **branches)],
         "uw-cvgan",
         inputs,
         [helper.make_tensor_value_info("result", TensorProto.FLOAT, [None] * 4)],

@@ -24,7 +24,7 @@ class MuonAdam(torch.optim.Adam):
         kernels = [each for each in network.parameters() if each.ndim == 4]
         others = [each for each in network.parameters() if each.ndim < 3]
         # A capsule's matrix sees one position of each picture, so its gradient is mostly noise.
-        capsules = {"params": [each for each in network.parameters() if each.ndim == 3], "lr": rate / 10}
+        capsules: dict[str, Any] = {"params": [p for p in network.parameters() if p.ndim == 3], "lr": rate / 10}
         super().__init__([{"params": kernels}, {"params": others}, capsules], rate, betas=(0.9, 0.99), fused=True)
 
     @torch.no_grad()

@@ -16,16 +16,18 @@ _KEPT_SIDE = 2 * TILE
 
 
 class Tiles:
-    """Windows are fractions of a picture, so the two sides of a pair may differ in size."""
+    """The two sides of a pair may differ in size."""
 
     def __init__(self, pairs: Sequence[tuple[Path, Path]], zoom: float) -> None:
         self._pairs, self._zoom = pairs, zoom
-        self._pictures = Pictures(lambda picture: resample(picture, *size_within(*picture.shape[:2], _KEPT_SIDE)))
+        self._pictures = Pictures(_reduced)
         self._overviews = Pictures(lambda picture: resample(picture, OVERVIEW, OVERVIEW))
 
     def __call__(self, rng: np.random.Generator) -> Sample:
-        paths = self._pairs[rng.integers(len(self._pairs))]
+        paths = self._pairs[int(rng.integers(len(self._pairs)))]
         raw, target = (self._pictures[path] for path in paths)
+        if raw.shape != target.shape:
+            raw = resample(raw, *target.shape[:2])
         if self._zoom == 1:  # The authors' centre crop.
             extent = min(raw.shape[:2]) / np.array(raw.shape[:2])
             start, step = (1 - extent) / 2, 1
@@ -36,6 +38,10 @@ class Tiles:
         planes = {"tile": _cut(raw, start, extent), "overview": self._overviews[paths[0]]}
         planes["target"] = planes["tile"] if paths[0] == paths[1] else _cut(target, start, extent)
         return {name: signed_planes(each[:, ::step]) for name, each in planes.items()}
+
+
+def _reduced(picture: Image) -> Image:
+    return resample(picture, *size_within(picture.shape[0], picture.shape[1], _KEPT_SIDE))
 
 
 def _cut(picture: Image, start: Image, extent: Image) -> Image:
