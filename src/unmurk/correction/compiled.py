@@ -3,10 +3,13 @@
 import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import cache
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 
 from unmurk.errors import UsageError
 
@@ -16,13 +19,22 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 _PIXELS_PER_THREAD = 200_000
 
 
+class _QuickCache(FunctionCache):
+    """Numba's own cache imports all that compiling needs, SciPy included, even to load finished machine code."""
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        rtsys.initialize(target_context)
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(sig, target_context)
+
+
 def compiled(function: Function) -> Function:
     """Compile on first call, without the GIL, and keep the machine code on disk where a folder is writable."""
     options: dict[str, Any] = {"nogil": True, "fastmath": True, "error_model": "numpy"}
-    try:
-        return cast(Function, numba.njit(cache=True, **options)(function))
-    except RuntimeError:  # Neither the install nor the home folder is writable.
-        return cast(Function, numba.njit(**options)(function))
+    dispatcher: Any = numba.njit(**options)(function)
+    with suppress(RuntimeError):  # Neither the install nor the home folder is writable.
+        dispatcher._cache = _QuickCache(function)
+    return cast(Function, dispatcher)
 
 
 def thread_count(threads: int | None) -> int:

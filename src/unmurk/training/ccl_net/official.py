@@ -49,7 +49,9 @@ def official_network(checkpoints: Sequence[Path]) -> CCLNet:
         weights[name] = theirs = stored.get(f"{LAYERS[layer]}.{part}")
         if not isinstance(theirs, Tensor) or theirs.shape != ours.shape:
             stage = "CC-Net (best_net_G_CC.pth)" if layer.startswith("colour") else "HR-Net (best_net_G.pth)"
-            raise UnmurkError(f"these files do not hold {stage}: {LAYERS[layer]}.{part} is missing or has another shape")
+            raise UnmurkError(
+                f"these files do not hold {stage}: {LAYERS[layer]}.{part} is missing or has another shape"
+            )
     network.load_state_dict(weights)
     return network
 

@@ -29,10 +29,15 @@ def _lab_square(picture: Image, side: int) -> Image:
 
 
 class Crops:
-    """The authors' geometry: resize in Lab to 286/256 of the side, crop at random, and flip."""
+    """The authors' geometry: resize in Lab to 286/256 of the side, crop at random, and flip.
 
-    def __init__(self, pairs: Sequence[Pair], side: int) -> None:
-        self.pairs, self.side, self.whole = pairs, side, round(side * 286 / 256)
+    With several `patches` a side, the crop is a mosaic from all over a picture at the paper's scale. A small one then
+    shows both what the network sees of a large one: its fine texture, and its mean colour.
+    """
+
+    def __init__(self, pairs: Sequence[Pair], side: int, patches: int = 1) -> None:
+        self.pairs, self.side, self.patches = pairs, side, patches
+        self.whole = round((side if patches == 1 else max(side, 256)) * 286 / 256)
         self.pictures = Pictures(partial(_lab_square, side=self.whole))
         self.shifts: list[Image] = []
         """What the trained CC-Net adds to each raw picture."""
@@ -40,13 +45,16 @@ class Crops:
     def __call__(self, rng: np.random.Generator) -> Sample:
         index = rng.integers(len(self.pairs))
         pair = self.pairs[index]
-        whole = {"raw": signed_planes(self.pictures[pair.raw])}
-        whole["reference"] = signed_planes(self.pictures[reference_of(pair)])
+        length, span = -(-self.side // self.patches), self.whole // self.patches
+        starts = np.arange(self.patches) * span + rng.integers(span - length + 1, size=2)[:, None]
+        rows, columns = (starts[..., None] + np.arange(length)).reshape(2, -1)[:, : self.side]
+        window = np.ix_(rows, columns[:: rng.choice([1, -1])])
+        sample = {"raw": signed_planes(self.pictures[pair.raw][window])}
+        sample["reference"] = signed_planes(self.pictures[reference_of(pair)][window])
         if self.shifts:
-            whole["shift"] = cv2.resize(self.shifts[index].astype(np.float32), (self.whole,) * 2).transpose(2, 0, 1)
-        top, left = rng.integers(self.whole - self.side + 1, size=2)
-        window, step = np.s_[:, top : top + self.side, left : left + self.side], rng.choice([1, -1])
-        return {name: planes[window][..., ::step].copy() for name, planes in whole.items()}
+            shift = cv2.resize(self.shifts[index].astype(np.float32), (self.whole, self.whole))
+            sample["shift"] = shift[window].transpose(2, 0, 1).copy()
+        return sample
 
 
 class CclNetRecipe(Recipe[CclNetSettings]):
@@ -69,9 +77,12 @@ class CclNetRecipe(Recipe[CclNetSettings]):
             crops = Crops(self.pairs, settings.colour_size)
             yield Stage("colour", settings.colour_steps, crops, self._colour_losses, [adam], _hold_then_fall)
         if network.haze is not None:
-            adam = torch.optim.Adam(network.haze.parameters(), settings.haze_rate, betas=(0.5, 0.999))
-            crops = Crops(self.pairs, settings.haze_size // 4 * 4)
+            crops = Crops(self.pairs, settings.haze_size // 4 * 4, settings.haze_patches)
             prepare = partial(self._correct_colours, crops)
+            adam = torch.optim.Adam(network.haze.parameters(), 3e-3, betas=(0.9, 0.99))
+            losses = partial(self._haze_losses, warming=True)
+            yield Stage("warm-up", settings.warm_up, crops, losses, [adam], _hold_then_fall, clip=1.0, prepare=prepare)
+            adam = torch.optim.Adam(network.haze.parameters(), settings.haze_rate, betas=(0.5, 0.999))
             yield Stage("haze", settings.haze_steps, crops, self._haze_losses, [adam], _hold_then_fall, prepare=prepare)
 
     def _colour_losses(self, batch: Batch, step: int) -> Iterator[Losses]:
@@ -87,7 +98,7 @@ class CclNetRecipe(Recipe[CclNetSettings]):
     def _correct_colours(self, crops: Crops) -> None:
         """Run the frozen CC-Net once a picture, as the paper does, rather than on every batch."""
         self._haze_started = True
-        if self.network.colour is None:
+        if self.network.colour is None or crops.shifts:
             return
         side = self.settings.cached_size or crops.whole
         for pair in self.pairs:
@@ -95,13 +106,17 @@ class CclNetRecipe(Recipe[CclNetSettings]):
             shift = self.network.colour(self.on_device(lab[None, 1:]))
             crops.shifts.append(shift[0].permute(1, 2, 0).half().cpu().numpy())
 
-    def _haze_losses(self, batch: Batch, step: int) -> Iterator[Losses]:
+    def _haze_losses(self, batch: Batch, step: int, warming: bool = False) -> Iterator[Losses]:
         assert self.network.haze is not None
         raw, reference = lab_to_rgb(batch["raw"]), lab_to_rgb(batch["reference"])
         corrected = lab_to_rgb(shift_chroma(batch["raw"], batch["shift"])) if "shift" in batch else raw
         result = self.network.haze(corrected)
         negative = raw if self.settings.ablation == "raw-negative" else corrected
         structure = 1 - gaussian_ssim(result, reference)
+        if warming:
+            # On -1..1 values SSIM alone also rewards an inverted channel, and a run that starts that way stays so.
+            yield {"structure": structure, "error": 4 * functional.mse_loss(result, reference)}
+            return
         yield {"structure": structure} | self._contrast(self.settings.haze_contrast, [result, reference, negative])
 
     def _contrast(self, weight: float, samples: list[Tensor]) -> Losses:

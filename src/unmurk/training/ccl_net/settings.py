@@ -23,10 +23,12 @@ class CclNetSettings(Settings):
 
     colour_steps: int = setting(15_000, "Steps for CC-Net: the paper's 150 epochs of 800 pairs.")
     haze_steps: int = setting(15_000, "Steps for HR-Net.")
+    warm_up: int = setting(0, "Cheap steps for HR-Net on SSIM and squared error, first; not in the paper.")
     colour_rate: float = setting(5e-4, "CC-Net's learning rate.")
     haze_rate: float = setting(1e-3, "HR-Net's learning rate.")
     colour_size: int = setting(256, "The side of CC-Net's training pictures.", least=16)
     haze_size: int = setting(256, "The side of HR-Net's training pictures.", least=16)
+    haze_patches: int = setting(1, "Make each of them a mosaic, this many patches a side; not in the paper.", least=1)
     cached_size: int | None = setting(None, "The side at which CC-Net prepares HR-Net's inputs. Default: theirs.")
     backbone: Backbone = setting("vgg19", "The network in which the contrastive loss measures distance.")
     colour_contrast: float = setting(0.005, "The weight of the contrastive loss for CC-Net.")
