@@ -29,6 +29,7 @@ def page(browser, server):
     opened, faults = browser.new_page(viewport={"width": 1100, "height": 760}, reduced_motion="reduce"), []
     opened.on("pageerror", lambda error: faults.append(error))
     opened.on("request", lambda request: server.address in request.url or faults.append(request.url))
+    opened.on("filechooser", lambda _: None)  # Listening takes effect late, so a key press could outrun it.
     opened.goto(server.address)
     opened.wait_for_selector("body[aria-busy=false]")
     yield opened

@@ -9,6 +9,7 @@ import pytest
 from PIL import Image, ImageOps
 
 from unmurk.media.metadata.profiles import DISPLAY_P3, profile_for
+from unmurk.media.photo import Photo, read_photo, write_photo
 from unmurk.web.uploads import MAX_BYTES
 
 ADJUSTED = {"strength": 0.8, "warmth": 0.3, "grey": "40,120,140"}
@@ -159,6 +160,13 @@ def test_previews_carry_the_colour_profile(client, photo):
         assert shown.info["icc_profile"] == profile_for(DISPLAY_P3)
 
 
+def test_an_hdr_photo_previews_as_hdr(client, scene, tmp_path):
+    source, preview = tmp_path / "pq.png", tmp_path / "preview.png"
+    write_photo(Photo(scene().astype(np.uint16) * 257, cicp=(9, 16)), source)
+    preview.write_bytes(client.get(f"/api/files/{add(client, source)}/preview").content)
+    assert read_photo(preview).cicp == (9, 16)
+
+
 def test_every_real_format_previews(client, data):
     folders = ("heif", "jpeg", "png", "raw", "tiff", "video", "webp")
     for source in (path for folder in folders for path in sorted((data / "formats" / folder).iterdir())):
@@ -242,3 +250,16 @@ def test_cancelling_stops_a_render_and_leaves_nothing(client, server, clip, stal
     eventually(lambda: work.finished and not work.folder.exists())
     assert work.result is None
     assert work.done < 0.5
+
+
+def test_hanging_up_on_the_endpoint_cancels_its_render(server, clip, stalled):
+    earlier = set(server.workspace.exports)
+    connection = http.client.HTTPConnection(server.address.removeprefix("http://"))
+    connection.request("POST", "/api/enhance?name=a.mp4&method=fusion", clip.read_bytes())
+    (key,) = eventually(lambda: stalled.runs and set(server.workspace.exports) - earlier)
+    work = server.workspace.exports[key]
+    connection.close()
+    eventually(lambda: work.cancelled)
+    stalled.release.set()
+    eventually(lambda: work.finished and not work.files[0][0].path.exists())
+    assert work.result is None

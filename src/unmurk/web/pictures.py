@@ -20,7 +20,8 @@ from unmurk.pipeline.video import clip_seconds, frame_at
 from unmurk.web.cache import Cache
 from unmurk.web.uploads import Upload, new_key
 
-_FULL_BYTES, _REDUCED_BYTES = 120 << 20, 120 << 20
+_FULL_BYTES, _REDUCED_BYTES, _THUMBNAIL_BYTES = 120 << 20, 80 << 20, 80 << 20
+_THUMBNAIL_SIDE = 256
 _DECODERS = 2
 _QUALITY = 92
 _PICKED_SIDE, _PICKED_RADIUS = 1024, 2
@@ -41,7 +42,7 @@ def shown(photo: Photo) -> Image:
 class Pictures:
     def __init__(self) -> None:
         # Apart, so that a flood of new photos cannot push out the copy that the sliders are working on.
-        self._full, self._reduced = Cache(_FULL_BYTES), Cache(_REDUCED_BYTES)
+        self._full, self._reduced, self._thumbnails = map(Cache, (_FULL_BYTES, _REDUCED_BYTES, _THUMBNAIL_BYTES))
         self._decoders = threading.Semaphore(_DECODERS)
 
     def full(self, picture: Picture) -> Photo:
@@ -51,9 +52,13 @@ class Pictures:
         """With a long side of at most `side`."""
         return self._reduced.get((picture, side), lambda: _reduce(self.full(picture), side))
 
+    def thumbnail(self, picture: Picture) -> Photo:
+        return self._thumbnails.get(picture, lambda: _reduce(self.full(picture), _THUMBNAIL_SIDE))
+
     def describe(self, upload: Upload) -> dict[str, float]:
         """The upright size; for a clip also its length, its frame rate and how much wider than tall a pixel is."""
         photo = self.full(Picture(upload))
+        self.thumbnail(Picture(upload))  # Now, before the next large photo pushes this one out.
         height, width = upright(photo.pixels, photo.orientation).shape[:2]
         if not is_clip(upload.path):
             return {"width": width, "height": height}

@@ -18,7 +18,6 @@ from unmurk.pipeline.photo import enhance_photo
 from unmurk.web.cache import Cache
 from unmurk.web.pictures import Picture, Pictures, shown
 
-THUMBNAIL_SIDE = 256
 _ANALYSES_BYTES = 48 << 20
 _PATIENCE = 0.15
 """Seconds that a request waits for a slow method."""
@@ -84,7 +83,7 @@ class Previews:
         if look.correction is None and not (method := _method(look)).realtime:
             known = self._analyses.peek((method.card.name, picture)) or Correction()
             look = replace(look, method=_Remembered(method, lambda: known))
-        return enhance_photo(self.pictures.reduced(picture, THUMBNAIL_SIDE), look)
+        return enhance_photo(self.pictures.thumbnail(picture), look)
 
     def _recall(self, method: Enhancer, subject: Hashable, work: Callable[[], Any]) -> Any:
         name = method.card.name

@@ -42,7 +42,7 @@ async def enhance(request: Request, query: Annotated[Enhancing, Query()], space:
         raise HTTPException(415, "send the file's bytes as the body, not as a form")
     upload = await uploads.receive(request.stream(), query.name, space.folder)
     key, work = space.export([(upload, look)], output)
-    hang_up = asyncio.ensure_future(request.receive())
+    hang_up: asyncio.Future[Any] = asyncio.ensure_future(request.receive())
     await asyncio.wait([asyncio.wrap_future(work), hang_up], return_when=asyncio.FIRST_COMPLETED)
     hang_up.cancel()
     work.add_done_callback(lambda _: upload.path.unlink())

@@ -62,7 +62,7 @@ function draw() {
   $("lock").ariaPressed = $("copy").disabled = Boolean(state.locked);
   $("lock-label").textContent = state.locked ? "Unlock the look" : "Use this look for all";
   $("lock-note").textContent = state.locked
-    ? `Every picture gets the correction of ${state.locked.source}, and the sliders move them all.`
+    ? `Every picture gets the overall colour correction of ${state.locked.source}. The sliders move them all.`
     : "Locks this one correction, so that colours match from picture to picture.";
 }
 

@@ -37,7 +37,7 @@ async function bringIn(item) {
   }
   emit("item", item);
   if (item.error && item === opening && item === state.current) open(state.items[state.items.indexOf(item) + 1] ?? item);
-  if (item.facts) await loadThumbnail(item); // While the server still holds the decoded photo.
+  if (item.facts) await loadThumbnail(item);
 }
 
 const wake = workers(2, () => (isWaiting(state.current) ? state.current : state.items.find(isWaiting)), bringIn);
