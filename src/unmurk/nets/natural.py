@@ -99,7 +99,8 @@ class NaturalNet(nn.Module):
 
         mixing, log_gain, shift, steps = self.global_head(summary).split([9, 3, 3, 3 * (CONTROL_POINTS - 1)], 1)
         matrix = torch.eye(3, device=small.device) + 0.5 * mixing.reshape(-1, 3, 3)
-        matrix = matrix * (stretch[..., 0] * (0.5 * log_gain).exp())[:, None]
+        signal = (spread + 0.002) / (spread + 0.012)  # Stretching a channel that is nearly flat would stretch noise.
+        matrix = matrix * ((stretch * signal)[..., 0] * (0.5 * log_gain).exp())[:, None]
         bias = 0.25 * shift - (matrix @ mean)[..., 0]
         curve = functional.pad(steps.reshape(-1, 3, CONTROL_POINTS - 1).softmax(2).cumsum(2), (1, 0))
 

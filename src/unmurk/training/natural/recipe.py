@@ -37,7 +37,15 @@ class NaturalRecipe(Recipe[NaturalSettings]):
         settings = self.settings
         adam = torch.optim.AdamW(self.network.parameters(), settings.rate, weight_decay=settings.weight_decay)
         yield Stage(
-            self.name, settings.steps, self.samples, self._losses, [adam], _one_cycle, 0.995, clip=2.0, keep_best=self.keep_best
+            self.name,
+            settings.steps,
+            self.samples,
+            self._losses,
+            [adam],
+            _one_cycle,
+            0.995,
+            clip=2.0,
+            keep_best=self.keep_best,
         )
 
     def _losses(self, batch: Batch, step: int) -> Iterator[Losses]:
@@ -45,7 +53,7 @@ class NaturalRecipe(Recipe[NaturalSettings]):
         losses = {"need": functional.binary_cross_entropy_with_logits(need, batch["needed"])}
         # Pictures that need nothing teach only the gate, so they cannot water down the corrections.
         needed = batch["needed"].bool()
-        if needed.any():
+        if batch["paired"].any():
             corrections = Corrections(*(part[needed].float() for part in corrections))
             with torch.autocast(need.device.type, enabled=False):
                 losses |= self.compare(corrections, {name: values[needed] for name, values in batch.items()})
@@ -55,11 +63,14 @@ class NaturalRecipe(Recipe[NaturalSettings]):
         raw, reference, positions = batch["raw"], batch["reference"], batch["positions"]
         centres = positions[:, :, WINDOW**2 // 2, None]
         result = corrections.render(raw, sample_maps(batch["surround"], positions), centres)
+        guard = self.settings.guard * _harm(raw, result)
+        paired = batch["paired"].bool()
+        result, reference = result[paired], reference[paired]
         return {
             # The logarithm makes this the mean PSNR, which no one bad pair can dominate.
             "error": ((result - reference).square().mean((1, 2, 3)) + 5e-4).log().mean(),
             "structure": self.settings.structure * (1 - window_ssim(result, reference)),
-            "guard": self.settings.guard * _harm(raw, result),
+            "guard": guard,
         }
 
     def restore(self, raw: Image) -> Image:
@@ -83,9 +94,10 @@ def _harm(raw: Tensor, result: Tensor) -> Tensor:
     open_water = smooth * ((torch.maximum(green, blue) - red) / 0.15).clamp(0, 1) * (green > red)
     shown = result.mean(3)
     purple = open_water * (shown[:, 0] - shown[:, 1] + 0.01).relu()
-    blown = (result.amin(1) - raw.amax(1).clamp(min=0.92)).relu()
+    invented_red = (1 - red / 0.06).clamp(0, 1) * (green > 0.15) * (shown[:, 0] - shown[:, 1] - 0.03).relu()
+    blown = (result.amax(1) - raw.amax(1).clamp(min=0.93)).relu()
     crushed = (raw.amax(1).clamp(max=0.06) - result.amax(1)).relu()
-    return 2 * purple.mean() + 2 * (blown + crushed).mean()
+    return 2 * (purple + invented_red).mean() + 4 * (blown + crushed).mean()
 
 
 def _one_cycle(progress: float) -> float:

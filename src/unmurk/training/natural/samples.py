@@ -23,6 +23,7 @@ from unmurk.training.recipe import Recipe, Sample
 from unmurk.water import Water
 
 WINDOW, WINDOWS = 7, 80
+_UNPAIRED_SHARE = 0.12
 _WIDTH, _HEIGHT = Recipe.scored_size
 _STEPS = np.arange(WINDOW)
 _CELLS = (np.arange(THUMBNAIL_SIDE, dtype=np.float32) + 0.5) * 2 / THUMBNAIL_SIDE - 1
@@ -62,13 +63,20 @@ class View:
         small = thumbnail(picture[self.crop], threads=1)[:, :: -1 if self.mirrored else 1]
         return np.concatenate([small.reshape(-1, 3), self.windows(picture)]).clip(0, 1)
 
+    def pixel_positions(self) -> Floats:
+        """Where each of `pixels` lies, as N x 2."""
+        return np.concatenate([_THUMBNAIL_POSITIONS, self.positions.reshape(-1, 2)])
+
 
 class Samples:
     def __init__(self, pairs: Sequence[Pair], settings: NaturalSettings, *, whole: bool = False) -> None:
         """With `whole`, examples also carry the reference's thumbnail."""
         self.pairs, self.settings, self.whole = pairs, settings, whole
         self.pictures = Pictures(partial(resized, width=_WIDTH, height=_HEIGHT))
-        self.clear = [pair.raw for pair in find_pairs(Path(settings.clear)).pairs] if settings.clear else []
+        self.clear, self.murky = (
+            [pair.raw for pair in find_pairs(Path(folder)).pairs] if folder else []
+            for folder in (settings.clear, settings.murky)
+        )
         self._degradations: dict[Path, Floats] = {}
 
     def __call__(self, rng: np.random.Generator) -> Sample:
@@ -76,11 +84,15 @@ class Samples:
         pair = self.pairs[rng.integers(len(self.pairs))]
         reference = self.pictures[reference_of(pair)]
         needed = rng.random() >= settings.unchanged
+        paired = needed and not (self.murky and rng.random() < _UNPAIRED_SHARE)
         kind = rng.random()
         if not needed:
             if self.clear and kind < 0.6:
                 reference = self.pictures[self.clear[rng.integers(len(self.clear))]]
             pixels = _varied(view.pixels(reference), rng, settings.jitter * (1.0 if kind < 0.6 else 0.3))
+        elif not paired:
+            murky = self.pictures[self.murky[rng.integers(len(self.murky))]]
+            pixels = _varied(view.pixels(murky), rng, settings.jitter)
         elif kind < settings.simulated:
             pixels = _submerged(view.pixels(reference), view, rng)
         elif kind < settings.simulated + settings.transplanted:
@@ -88,16 +100,22 @@ class Samples:
             pixels = (view.pixels(reference) @ degradation[:3] + degradation[3]).clip(0, 1)
         else:
             pixels = _varied(view.pixels(self.pictures[pair.raw]), rng, settings.jitter)
+        target = view.pixels(reference) if self.whole else view.windows(reference)
+        if paired and rng.random() < settings.lamp_lit:
+            light = _lamp(view, rng)
+            # The target keeps a trace of the falloff: a lamp-lit scene made even would look false.
+            pixels, target = pixels * light, target * light[-len(target) :] ** 0.3
         small = pixels[: THUMBNAIL_SIDE**2].reshape(THUMBNAIL_SIDE, THUMBNAIL_SIDE, 3)
         sample = network_inputs(small) | {
             "surround": surround(small)[None],
             "positions": view.positions,
             "raw": _planes(pixels[THUMBNAIL_SIDE**2 :]),
-            "reference": _planes(view.windows(reference)),
+            "reference": _planes(target[-WINDOWS * WINDOW**2 :]),
             "needed": np.array(needed, np.float32),
+            "paired": np.array(paired, np.float32),
         }
         if self.whole:
-            sample["whole_reference"] = view.pixels(reference)[: THUMBNAIL_SIDE**2].T.reshape(sample["thumbnail"].shape)
+            sample["whole_reference"] = target[: THUMBNAIL_SIDE**2].T.reshape(sample["thumbnail"].shape)
         return sample
 
     def _degradation(self, pair: Pair) -> Floats:
@@ -124,6 +142,12 @@ def _varied(pixels: Floats, rng: np.random.Generator, amount: float) -> Floats:
 
 def _submerged(pixels: Floats, view: View, rng: np.random.Generator) -> Floats:
     """Under random water, on a sloping bed that falls away towards the top."""
-    positions = np.concatenate([_THUMBNAIL_POSITIONS, view.positions.reshape(-1, 2)])
     slope = np.array([rng.normal(0, 0.2), -rng.uniform(0, 0.6)], np.float32)
-    return Water.random(rng).submerge(pixels, rng.uniform(0.7, 4) * np.exp(positions @ slope))
+    return Water.random(rng).submerge(pixels, rng.uniform(0.7, 4) * np.exp(view.pixel_positions() @ slope))
+
+
+def _lamp(view: View, rng: np.random.Generator) -> Floats:
+    """The light on each pixel, as N x 1, from a dim lamp aimed near the middle."""
+    offsets = view.pixel_positions() - rng.normal(0, 0.3, 2).astype(np.float32)
+    beam = np.exp(-np.square(offsets) @ np.full(2, rng.uniform(0, 1.5), np.float32))
+    return (rng.uniform(0.35, 1) * (0.15 + 0.85 * beam))[:, None]

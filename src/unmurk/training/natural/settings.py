@@ -20,11 +20,13 @@ class NaturalSettings(Settings):
     width: int = setting(16, "Channels in the first layer; the rest scale with it.", least=1, most=256)
     structure: float = setting(8.0, "The weight of SSIM beside the logarithm of the squared error.")
     guard: float = setting(10.0, "The weight of the penalties on purple water and on clipping.")
-    jitter: float = setting(0.1, "How far each raw picture's exposure and colour are varied.", most=1)
+    jitter: float = setting(0.06, "How far each raw picture's exposure and colour are varied.", most=1)
     simulated: float = setting(0.1, "The share of samples that are references put under simulated water.", most=1)
-    transplanted: float = setting(0.1, "The share that are references given another pair's degradation.", most=1)
+    transplanted: float = setting(0.2, "The share that are references given another pair's degradation.", most=1)
+    lamp_lit: float = setting(0.08, "The share whose raw picture is dimmed and lit by a simulated lamp.", most=1)
     unchanged: float = setting(0.25, "The share that are references or --clear pictures, to be left alone.", most=0.9)
     clear: str | None = setting(None, "A folder of pictures that need no correction, such as land photos.")
+    murky: str | None = setting(None, "A folder of underwater pictures without references, to learn what needs work.")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,7 +35,9 @@ class VividSettings(NaturalSettings):
 
     recipe: ClassVar[str] = "unmurk.training.natural.vivid:VividRecipe"
 
-    start_from: str | None = setting("natural", "The first stage: its weights are the start, its results the negatives.")
+    start_from: str | None = setting(
+        "natural", "The first stage: its weights are the start, its results the negatives."
+    )
     steps: int = setting(600, "Training steps.", least=1)
     rate: float = setting(1e-3, "The peak learning rate.")
     backbone: Backbone = setting("vgg19", "The network in which the contrastive loss measures distance.")

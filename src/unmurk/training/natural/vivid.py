@@ -31,7 +31,7 @@ class VividRecipe(NaturalRecipe):
         load_weights(self.first_stage, settings.start_from or DEFAULT_METHOD)
 
     def compare(self, corrections: Corrections, batch: Batch) -> Losses:
-        some = slice(self.settings.contrastive_batch)
+        some = batch["paired"].nonzero()[: self.settings.contrastive_batch, 0]
         small, surround = batch["thumbnail"][some], batch["surround"][some]
         raw, positive = (functional.avg_pool2d(each, 2) for each in (small, batch["whole_reference"][some]))
         anchor = Corrections(*(part[some] for part in corrections)).render_whole(raw, surround)
