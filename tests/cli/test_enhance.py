@@ -44,6 +44,18 @@ def test_one_clip_says_how_many_frames_it_has(clip, capsys):
     assert capsys.readouterr().out == "Wrote card/b-unmurk.mp4 (5 frames)\n"
 
 
+def test_a_clip_with_unreadable_frames_is_written_and_counts_as_a_failure(clip, capsys, tmp_path):
+    with av.open(clip) as container:
+        last = [packet for packet in container.demux() if packet.size][-1]
+    with clip.open("r+b") as file:
+        file.seek(last.pos)
+        file.write(b"\xff" * last.size)
+    assert main(["enhance", "card/b.mp4", "-o", "b.mp4"]) == main(["enhance", "card", "--threads", "1"]) == 1
+    assert "2 files enhanced, 1 of them with unreadable frames" in capsys.readouterr().out
+    assert (tmp_path / "b.mp4").exists()
+    assert (tmp_path / "card-unmurk/b.mp4").exists()
+
+
 @pytest.mark.parametrize(
     ("arguments", "status"),
     [
@@ -55,6 +67,8 @@ def test_one_clip_says_how_many_frames_it_has(clip, capsys):
         ("enhance card --format png --max-bytes 900", 2),
         ("enhance card --correction missing.json", 1),
         ("enhance card -o card/a.jpg/out", 1),
+        ("enhance rtsp://diver:secret@127.0.0.1/main", 2),
+        ("fit rtsp://diver:secret@127.0.0.1/main -o look.json", 2),
         ("fit card -o look.txt", 2),
         ("fit card -o look.cube --even-lighting", 2),
         ("fit missing -o look.json", 1),
@@ -62,7 +76,8 @@ def test_one_clip_says_how_many_frames_it_has(clip, capsys):
 )
 def test_a_failure_is_one_line_and_leaves_nothing(arguments, status, capfd, tmp_path):
     assert main(arguments.split()) == status
-    assert len(capfd.readouterr().err.splitlines()) == 1
+    (line,) = capfd.readouterr().err.splitlines()
+    assert "secret" not in line
     assert sorted(path.name for path in tmp_path.rglob("*")) == ["a.jpg", "card"]
 
 

@@ -300,3 +300,32 @@ def test_raw_keeps_its_orientation_and_obeys_the_pixel_limit(folder, side):
             file.pages.first.tags[name].overwrite(side)
     with pytest.raises(UnmurkError, match="past the limit"):
         read_photo(folder / "made.DNG")
+
+
+@pytest.mark.parametrize("options", [{}, {"restart_marker_rows": 1}, {"subsampling": 0}])
+def test_a_jpeg_that_lost_its_middle_is_not_filled_with_grey(scene, folder, options):
+    picture, path = scene(), folder / "a.jpg"
+    picture[-24:] = 128
+    for progressive in (True, False):
+        PIL.Image.fromarray(picture).save(path, progressive=progressive, **options)
+        assert (read_photo(path).pixels[-1] == 128).all()
+    content = path.read_bytes()
+    path.write_bytes(content[: len(content) // 2] + content[-2:])
+    with pytest.raises(UnmurkError, match="missing"):
+        read_photo(path)
+
+
+def test_a_tiff_never_loses_a_full_picture_to_its_preview(scene, folder):
+    full, preview = (scene(), {}), (scene(12, 16), {"subfiletype": 1})
+    for pages in ([full, preview, full], [(preview[0], preview[1] | {"subifds": 1}), full]):
+        with tifffile.TiffWriter(folder / "a.tif") as file:
+            for pixels, options in pages:
+                file.write(pixels, metadata=None, **options)
+        with pytest.raises(UnmurkError, match=r"several pages|only a preview"):
+            read_photo(folder / "a.tif")
+
+
+def test_a_heic_is_the_same_on_any_number_of_threads(scene, folder):
+    for threads in (None, 1, 3):
+        write_photo(Photo(scene(200, 300)), folder / f"{threads}.heic", threads=threads)
+    assert len({read_photo(folder / f"{threads}.heic").pixels.tobytes() for threads in (None, 1, 3)}) == 1

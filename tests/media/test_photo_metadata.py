@@ -14,7 +14,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import ImageCms, PngImagePlugin, TiffImagePlugin
 
-from unmurk.errors import UnmurkError
 from unmurk.media.formats import raw
 from unmurk.media.metadata import exif, profiles, xmp
 from unmurk.media.metadata.directories import Directories
@@ -32,9 +31,9 @@ def packet(body="", attributes=""):
     ).encode()
 
 
-def camera_exif():
+def camera_exif(make="Reefcam"):
     tags = PIL.Image.Exif()
-    tags[271] = "Reefcam"
+    tags[271] = make
     tags[exif.EXIF] = {0x9003: "2020:01:02 03:04:05", 0x920A: 24.0, exif.MAKER_NOTE: b"private" * 9}
     tags[exif.GPS] = {1: "N", 2: (12.0, 30.0, TiffImagePlugin.IFDRational(1234567, 100000))}
     return tags.tobytes()
@@ -75,6 +74,11 @@ def test_metadata_survives_a_chain_of_formats_until_location_is_stripped(scene, 
         assert found["EXIF:ExifIFD:DateTimeOriginal"] == "2020:01:02 03:04:05"
         assert found["XMP:XMP-xmp:Label"] == "récif"
         assert any("GPS" in name for name in found) == ("kept" in found["File:System:FileName"])
+
+
+@pytest.mark.parametrize(("make", "kept"), [("Panasonic", False), ("Reefcam", False), ("OLYMPUS CORPORATION", True)])
+def test_stripping_keeps_a_maker_note_only_if_it_holds_no_place(make, kept):
+    assert (b"private" in exif.without_location(exif.clean(camera_exif(make)))) == kept
 
 
 def test_xmp_too_long_for_one_jpeg_segment(scene, tmp_path, tags):
@@ -172,8 +176,6 @@ def test_a_named_colour_space_is_kept_or_becomes_a_profile(scene, tmp_path, suff
         assert read_photo(tmp_path / f"{cicp[0]}{suffix}").cicp == cicp
     write_photo(read_photo(tmp_path / f"12{suffix}"), tmp_path / "p3.jpg")
     assert read_photo(tmp_path / "p3.jpg").icc == profiles.profile_for(profiles.DISPLAY_P3)
-    with pytest.raises(UnmurkError, match="HDR"):
-        write_photo(read_photo(tmp_path / f"9{suffix}"), tmp_path / "hdr.jpg")
 
 
 def test_real_files_keep_their_tags_in_every_format(data, tmp_path, tags):

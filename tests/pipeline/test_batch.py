@@ -103,6 +103,7 @@ def test_a_rerun_does_what_is_missing_changed_or_made_otherwise(card, out, scene
     os.utime(card / NAMES[2], (1, 1))
     assert counts(run(card, out)) == (2, 2, 0)
     assert [name for name in NAMES if contents(out)[name] != first[name]] == [NAMES[1]]
+    assert list(contents(out / ".unmurk-replaced").values()) == [first[NAMES[1]]]  # It may have been another card's.
     for other in (
         {"strength": 0.5},
         {"quality": 70},

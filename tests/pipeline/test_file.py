@@ -2,6 +2,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import tifffile
 
 from unmurk import Correction, UnmurkError, enhance, enhance_file
 from unmurk.errors import UsageError
@@ -9,7 +10,7 @@ from unmurk.image import as_stored, from_float, to_float
 from unmurk.media.photo import Photo, read_photo, read_rgb8, write_photo
 from unmurk.methods.look import Look
 from unmurk.pipeline.output import Output
-from unmurk.pipeline.photo import enhance_photo
+from unmurk.pipeline.photo import as_seen, enhance_photo
 
 
 @pytest.fixture
@@ -96,6 +97,32 @@ def test_how_a_photo_is_stored_does_not_change_its_look(scene):
     assert np.abs(turned.pixels - as_stored(plain, 6)).max() <= 1
     linear = enhance_photo(Photo(from_float(to_float(scene()) ** 2.2, np.uint16), gamma=1.0), Look())
     assert np.abs(255 * to_float(linear.pixels) ** (1 / 2.2) - plain).mean() < 1
+
+
+@pytest.mark.parametrize(("transfer", "grey", "highlight"), [(16, 0.4, 0.75), (18, 0.4, 1.0)])
+def test_an_hdr_photo_is_corrected_as_the_sdr_that_it_shows(scene, tmp_path, transfer, grey, highlight):
+    pixels = from_float(to_float(scene()) * 0.3 + 0.2, np.uint16)
+    pixels[0, :2] = np.array([[grey], [highlight]]) * 65535
+    photo = Photo(pixels, cicp=(9, transfer))
+    # By BT.2100, these signals are 19% (PQ: 32 nits, through the system gamma) and 20% of diffuse white.
+    assert as_seen(photo)[0, 0] ** 2 == pytest.approx(0.21, abs=0.02)
+    same = enhance_photo(photo, Look(correction=Correction())).pixels
+    assert np.abs(same.astype(int) - pixels).max() < 64
+    darker = Correction(np.diag([0.9, 0.7, 0.8]))
+    result = enhance_photo(photo, Look(correction=darker))
+    assert np.abs(as_seen(result) - darker.apply(as_seen(photo))).mean() < 0.01
+    assert result.pixels[0, 1].min() > 0.85 * pixels[0, 1, 0]
+    assert "SDR" in write_photo(photo, tmp_path / "sdr.tif")[0]
+    assert np.abs(to_float(read_photo(tmp_path / "sdr.tif").pixels) - as_seen(photo)).max() < 1e-4
+
+
+def test_a_tiffs_extra_channel_is_not_taken_for_transparency(tmp_path, scene):
+    mask = np.where(scene()[..., 1] > 120, 255, 0).astype(np.uint8)
+    tifffile.imwrite(tmp_path / "a.tif", np.dstack([scene(), mask]), photometric="rgb", extrasamples=[0])
+    with tifffile.TiffFile(enhance_file(tmp_path / "a.tif")) as result:
+        assert result.pages[0].extrasamples == (0,)
+        assert np.array_equal(result.asarray(), np.dstack([enhance(scene()), mask]))
+    assert np.array_equal(read_rgb8(enhance_file(tmp_path / "a.tif", format="png")), enhance(scene()))
 
 
 def test_transparent_pixels_neither_change_nor_sway_the_rest(scene):

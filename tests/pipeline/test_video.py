@@ -6,7 +6,7 @@ import av
 import numpy as np
 import pytest
 
-from unmurk import Correction, Enhancer, UnmurkError
+from unmurk import Correction, Enhancer, UnmurkError, enhance_file, fit
 from unmurk.card import Card
 from unmurk.errors import UsageError
 from unmurk.media.video_formats import CODECS, result_suffix
@@ -379,11 +379,28 @@ def test_single_frames(make, name):
         [0, 0, 1, 29, 62], abs=slack
     )
     assert psnr(frame_at(source, 99), frames[-1]) > 38
-    assert [index_of(frame) for frame in sample_frames(source, 4)] == pytest.approx([12, 37, 62, 87], abs=slack)
+    assert [index_of(frame) for frame, _ in sample_frames(source, 4)] == pytest.approx([12, 37, 62, 87], abs=slack)
 
 
 def test_a_short_clip_gives_each_frame_once(make):
     assert len(list(sample_frames(make(frames=2), 30))) == 2
+
+
+def test_a_looks_maps_follow_the_stored_pixels_of_a_turned_clip(make, out):
+    turn = {"prepare": lambda _, video: video.set_display_rotation(90)}
+    plain, turned = make("plain.mp4"), make("turned.mp4", **turn)
+    looks = [fit(clip, sample=6, even_lighting=True, method="none") for clip in (plain, turned)]
+    assert np.array_equal(looks[0].gain, looks[1].gain)
+    results = []
+    for clip in (plain, turned):
+        enhance_video(clip, out, Look(correction=Correction(gain=np.linspace(0.5, 1.5, 12).reshape(2, 2, 3))))
+        results.append(rgb(out))
+    assert np.array_equal(*results)
+
+
+@pytest.mark.parametrize(("codec", "suffix"), [("prores", ".mov"), ("FFV1", ".mkv"), ("h265", ".MP4")])
+def test_the_default_name_has_a_container_that_holds_the_codec(make, codec, suffix):
+    assert enhance_file(make("a.MP4", frames=2), codec=codec, method="none").name == f"a-unmurk{suffix}"
 
 
 def user_data(path):

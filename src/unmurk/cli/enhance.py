@@ -3,6 +3,7 @@
 import atexit
 import gc
 import os
+import re
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
@@ -11,7 +12,7 @@ from typing import Annotated, Any
 from cyclopts import Parameter
 
 from unmurk.cli.options import LookOptions
-from unmurk.cli.reporting import complain, counted, printable, progress_bar
+from unmurk.cli.reporting import complain, counted, progress_bar, say
 from unmurk.errors import UsageError
 
 Flag = Annotated[bool, Parameter(negative=())]
@@ -52,14 +53,21 @@ def enhance(
     ray
         The address of a Ray cluster to run on. Its machines must see the files under the same paths.
     """
-    if not inputs:
-        raise UsageError("give at least one photo, clip or folder")
+    check_inputs(inputs)
     _start_and_end_quickly()
     stored = {"format": format, "quality": quality, "max_bytes": max_bytes, "strip_location": strip_location}
     stored["codec"] = codec
     if len(inputs) == 1 and ray is None and not os.path.isdir(inputs[0]):  # noqa: PTH112
         return _one(inputs[0], output, look, stored, overwrite)
     return _many(inputs, output, **asdict(look), **stored, overwrite=overwrite, ray=ray)
+
+
+def check_inputs(inputs: tuple[Path, ...]) -> None:
+    if not inputs:
+        raise UsageError("give at least one photo, clip or folder")
+    # Taken for a missing file, an address would be quoted whole, password and all.
+    if any(re.match(r"\w{2,}:[/\\]", str(path)) and not os.path.lexists(path) for path in inputs):
+        raise UsageError("an address is not a file: for cameras and streams, use unmurk live")
 
 
 def _start_and_end_quickly() -> None:
@@ -78,8 +86,8 @@ def _one(source: Path, destination: str | None, look: LookOptions, stored: dict[
         result, report = enhance_one(source, destination, loader, output, overwrite, progress)
     for note in report.notes:
         complain(f"{source}: {note}")
-    print(f"Wrote {printable(result)}" + (f" ({counted(report.frames, 'frame')})" if report.frames else ""))
-    return 0
+    say(f"Wrote {result}" + (f" ({counted(report.frames, 'frame')})" if report.frames else ""))
+    return 1 if report.unreadable_frames else 0
 
 
 def _many(inputs: tuple[Path, ...], destination: str | None, **options: Any) -> int:
@@ -91,12 +99,13 @@ def _many(inputs: tuple[Path, ...], destination: str | None, **options: Any) -> 
     for note, (first, *others) in report.notes.items():
         complain(f"{first}{f' and {len(others):,} more' if others else ''}: {note}")
     parts = [f"{counted(report.enhanced, 'file')} enhanced"]
+    parts += [f"{len(report.damaged):,} of them with unreadable frames"] * bool(report.damaged)
     parts += [f"{report.already_done:,} already done"] * bool(report.already_done)
     parts += [f"{len(report.failures):,} failed"] * bool(report.failures)
     parts += [f"{report.other_files:,} skipped as neither photo nor clip"] * bool(report.other_files)
     print(", ".join(parts))
     for folder in report.folders:
-        print(printable(f"The results are in {folder}, and their record is {folder / RECORD_NAME}"))
-    if len(report.folders) < len(inputs) and destination is None:
+        say(f"The results are in {folder}, and their record is {folder / RECORD_NAME}")
+    if destination is None and report.enhanced and any(map(os.path.isfile, inputs)):
         print("Each file's result is beside it, with -unmurk in its name")
-    return 1 if report.failures else 0
+    return 1 if report.failures or report.damaged else 0

@@ -67,7 +67,7 @@ def evaluate(
     from rich.progress import track
 
     from unmurk import evaluation
-    from unmurk.evaluation.results import printable
+    from unmurk.text import printable
 
     console = Console(stderr=True)
     result = evaluation.evaluate(

@@ -8,9 +8,9 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from unmurk.cli.enhance import Flag
+from unmurk.cli.enhance import Flag, check_inputs
 from unmurk.cli.options import LookOptions
-from unmurk.cli.reporting import complain, printable, progress_bar
+from unmurk.cli.reporting import complain, progress_bar, say
 from unmurk.errors import UnmurkError, UsageError
 
 
@@ -48,6 +48,7 @@ def fit(
     from unmurk.correction import files
     from unmurk.pipeline import survey
 
+    check_inputs(inputs)
     files.check_name(output)
     if even_lighting and output.suffix.lower() == ".cube":
         raise UsageError("a LUT treats every place alike, so --even-lighting needs a .json look")
@@ -63,5 +64,5 @@ def fit(
     finally:
         logger.removeHandler(failures)
     correction.save(output)
-    print(f"Wrote {printable(output)}")
+    say(f"Wrote {output}")
     return 1 if failures.count else 0

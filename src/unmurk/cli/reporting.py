@@ -5,12 +5,13 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
+from unmurk.text import printable
 
-def printable(text: object) -> str:
-    """One line that any terminal shows as it is, whatever a file's name holds."""
-    line = "".join(character if character.isprintable() else ascii(character)[1:-1] for character in str(text))
+
+def say(text: object) -> None:
+    """Print one line that any terminal shows as it is, whatever a file's name holds."""
     encoding = sys.stdout.encoding or "utf-8"
-    return line.encode(encoding, "backslashreplace").decode(encoding)
+    print(printable(text).encode(encoding, "backslashreplace").decode(encoding))
 
 
 def complain(text: object) -> None:

@@ -11,9 +11,10 @@ import cv2
 
 from unmurk import __version__
 from unmurk.evaluation.protocol import COLUMNS
-from unmurk.evaluation.results import Evaluation, printable
+from unmurk.evaluation.results import Evaluation
 from unmurk.evaluation.tally import Outcome
 from unmurk.image import Image, size_within
+from unmurk.text import printable
 
 MOST_CASES = 30
 _PREVIEW_SIDE = 480

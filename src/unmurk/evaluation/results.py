@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass
 from unmurk import __version__
 from unmurk.evaluation.estimates import Estimate
 from unmurk.evaluation.protocol import COLUMNS
+from unmurk.text import printable
 
 FORMAT_VERSION = 1
 
@@ -90,11 +91,6 @@ class Evaluation:
         table.insert(1, ["-" * first, *("-" * (width - 1) + ":" for width in others)])
         lines = [f"| {' | '.join([label.ljust(first), *map(str.rjust, cells, others)])} |" for label, *cells in table]
         return "\n".join([f"{printable(self.data)}: {self.headline()}", "", *lines, "", *map(printable, self.notes())])
-
-
-def printable(text: str) -> str:
-    """With control characters and undecodable bytes spelt out, so that a file's name stays plain text."""
-    return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
 
 
 def _with_margin(estimate: Estimate, decimals: int) -> str:

@@ -3,8 +3,8 @@
 import csv
 from typing import TextIO
 
-from unmurk.evaluation.results import printable
 from unmurk.evaluation.tally import Outcome
+from unmurk.text import printable
 
 
 class Sheet:

@@ -5,6 +5,7 @@ import mmap
 import re
 import stat
 from dataclasses import replace
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
@@ -16,8 +17,18 @@ from unmurk.errors import UnmurkError, UsageError
 from unmurk.image import Image, check_image, peak, to_float, upright
 from unmurk.media.formats.jpeg import MAX_EXIF
 from unmurk.media.formats.value import Photo, Pieces, rescale
+from unmurk.media.light import as_ordinary, hdr_coding
 from unmurk.media.metadata import exif, iptc, xmp
-from unmurk.media.metadata.profiles import ADOBE_RGB, HDR_TRANSFERS, PRIMARIES, SRGB, USUAL_GAMMA, profile_for
+from unmurk.media.metadata.profiles import (
+    ADOBE_RGB,
+    BT2020,
+    HDR_TRANSFERS,
+    PRIMARIES,
+    SRGB,
+    SRGB_TRANSFER,
+    USUAL_GAMMA,
+    profile_for,
+)
 from unmurk.media.photo_formats import BUDGET_FORMATS, PHOTO_SUFFIXES, RAW_SUFFIXES, WRITTEN_FORMATS
 
 __all__ = ["PHOTO_SUFFIXES", "Photo", "format_for", "read_photo", "read_rgb8", "without_location", "write_photo"]
@@ -81,7 +92,7 @@ def read_rgb8(path: Path) -> Image:
 
 
 def without_location(photo: Photo) -> Photo:
-    """Without GPS and GeoTIFF tags, positions and place names in XMP and IPTC, and comments."""
+    """Without GPS and GeoTIFF tags, positions and place names in XMP, IPTC and maker notes, and comments."""
     return replace(
         photo,
         exif=exif.without_location(photo.exif),
@@ -105,27 +116,43 @@ def format_for(destination: Path, max_bytes: int | None = None) -> str:
 
 
 def write_photo(
-    photo: Photo, destination: Path, *, quality: int | None = None, max_bytes: int | None = None
+    photo: Photo,
+    destination: Path,
+    *,
+    quality: int | None = None,
+    max_bytes: int | None = None,
+    threads: int | None = None,
 ) -> list[str]:
     """Write atomically, in the format that the suffix names. Returns notes on what that format could not keep.
 
     `quality` runs from 1 to 100; None shows no loss. With `max_bytes` it is the highest that is tried.
     """
     kind = format_for(destination, max_bytes)
-    with atomic_path(destination) as partial, partial.open("wb") as file:
+    with atomic_path(destination) as hidden, hidden.open("wb") as file:
         try:
-            pieces, notes = _encode(photo, kind, quality, max_bytes)
+            pieces, notes = _encode(photo, kind, quality, max_bytes, threads)
             file.writelines(pieces)
         except (UnmurkError, ValueError, RuntimeError) as error:  # The last two are how encoders refuse.
             raise UnmurkError(f"cannot write {destination}: {' '.join(str(error).split())}") from error
     return notes
 
 
-def _encode(photo: Photo, kind: str, quality: int | None, max_bytes: int | None) -> tuple[Pieces, list[str]]:
+def _encode(
+    photo: Photo, kind: str, quality: int | None, max_bytes: int | None, threads: int | None
+) -> tuple[Pieces, list[str]]:
     notes = list(photo.notes)
     if photo.views and (kind != "jpeg" or max_bytes is not None):
         notes.append(f"only the first of its {len(photo.views) + 1} pictures is kept")
         photo = replace(photo, views=())
+    if photo.cicp and hdr_coding(photo) and kind not in ("heic", "avif", "png"):
+        notes.append(f"{kind.upper()} cannot hold HDR, so its highlights are compressed into SDR")
+        primaries = SRGB if photo.cicp[0] == BT2020 else photo.cicp[0]
+        pixels = rescale(as_ordinary(photo), 1, 8 * photo.pixels.itemsize)
+        photo = replace(photo, pixels=pixels, cicp=(primaries, SRGB_TRANSFER), icc=b"")
+    if photo.extra is not None and kind != "tiff":
+        notes.append("only TIFF holds its extra channel, so that is left out")
+    if photo.iptc and kind not in ("jpeg", "tiff"):
+        notes.append("only JPEG and TIFF hold its IPTC captions, so those are left out")
     if photo.alpha is not None and kind in ("jpeg", "bmp"):
         notes.append(f"{kind.upper()} has no transparency, so the picture lies on white")
         cover = to_float(photo.alpha)[..., None]
@@ -137,11 +164,13 @@ def _encode(photo: Photo, kind: str, quality: int | None, max_bytes: int | None)
     if kind == "bmp" and (block or photo.icc):
         notes.append("BMP holds no metadata")
     photo = replace(photo, exif=block, icc=photo.icc or _named_profile(photo, kind))
+    # The other encoders use one thread anyway.
+    encode = partial(_format(kind).encode, threads=threads) if kind == "heic" else _format(kind).encode
     if max_bytes is None:
-        return _format(kind).encode(photo, quality), notes
+        return encode(photo, quality), notes
     from unmurk.media.budget import encode_within
 
-    content, more = encode_within(photo, _format(kind).encode, kind, max_bytes, quality)
+    content, more = encode_within(photo, encode, kind, max_bytes, quality)
     return [content], notes + more
 
 
@@ -152,7 +181,5 @@ def _named_profile(photo: Photo, kind: str) -> bytes:
     if photo.cicp is None:
         return profile_for(ADOBE_RGB, USUAL_GAMMA) if kind != "jpeg" and exif.declares_adobe_rgb(photo.exif) else b""
     primaries, transfer = photo.cicp
-    if transfer in HDR_TRANSFERS and kind not in ("heic", "avif", "png"):
-        raise UnmurkError(f"the photo is HDR ({HDR_TRANSFERS[transfer]}), which only HEIC, AVIF and PNG can hold")
     named = primaries in PRIMARIES.keys() - {SRGB} and transfer not in HDR_TRANSFERS and kind not in ("heic", "avif")
     return profile_for(primaries) if named else b""

@@ -41,9 +41,11 @@ CODECS = {
 _ALIASES = {"h265": "hevc", "avc": "h264"} | {codec.encoder: name for name, codec in CODECS.items()}
 
 
-def result_suffix(source_suffix: str) -> str:
-    """The container for a result that plays on a phone: the source's own if it does, in the same letter case."""
-    return source_suffix if MUXERS.get(source_suffix.lower()) in ("mp4", "mov") else ".mp4"
+def result_suffix(source_suffix: str, codec: str | None = None) -> str:
+    """A container for `codec` that plays on a phone, if any does: the source's own first, in the same letter case."""
+    own = [source_suffix] if MUXERS.get(source_suffix.lower()) in ("mp4", "mov") else []
+    muxers = CODECS[check_encoding(codec, None) or "h264"].muxers
+    return next(suffix for suffix in (*own, *MUXERS) if MUXERS[suffix.lower()] in muxers)
 
 
 def muxer_for(destination: Path) -> str:

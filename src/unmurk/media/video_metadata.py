@@ -1,12 +1,14 @@
 """A clip's dates, place, timecode and camera details."""
 
+import mmap
 import re
 import struct
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from datetime import datetime, timedelta, timezone
 from pathlib import Path
-from typing import BinaryIO
+
+from unmurk.media.boxes import Box, boxes
 
 # These describe the old file's encoding, and would be wrong on the new one.
 _STALE = re.compile(r"(major_brand|minor_version|compatible_brands|encoder|duration|bps|number_of_|_statistics_)", re.I)
@@ -49,43 +51,26 @@ def copy_camera_boxes(source: Path, result: Path) -> None:
     FFmpeg drops the boxes that it does not know, and moves GPS to where photo libraries do not look.
     The result's `moov` box must be its last, so that growing it moves no sample.
     """
-    with source.open("rb") as old:
-        inner, outer = [], []
-        for kind, start, body, end in _boxes(old, 0, source.stat().st_size):
-            if kind == b"moov":
-                inner = _read(old, [box for box in _boxes(old, body, end) if box[0] in (b"udta", b"meta")])
-            elif kind == b"uuid" and old.read(len(_XMP)) == _XMP:
-                outer = _read(old, [(kind, start, body, end)])
-    with result.open("r+b") as new:
-        *_, (_, start, body, end) = _boxes(new, 0, result.stat().st_size)
-        replaced = {box[4:8] for box in inner}
-        own = _read(new, [box for box in _boxes(new, body, end) if box[0] not in replaced], end)
-        movie = b"".join(own + inner)
-        new.seek(start)
-        new.write(struct.pack(">I4s", len(movie) + 8, b"moov") + movie + b"".join(outer))
-        new.truncate()
+    with _mapped(source) as old:
+        top = list(boxes(old))
+        within = (inner for box in top if box.name == b"moov" for inner in boxes(old, box.body, box.end))
+        inner = _contents(old, (box for box in within if box.name in (b"udta", b"meta")))
+        outer = _contents(old, (box for box in top if box.name == b"uuid" and old[box.body : box.body + 16] == _XMP))
+    with _mapped(result) as new:
+        *_, last = boxes(new)
+        replaced = {content[4:8] for content in inner}
+        own = [new[box.start : box.end] for box in boxes(new, last.body, last.end) if box.name not in replaced]
+    movie = b"".join(own + inner)
+    with result.open("r+b") as file:
+        file.seek(last.start)
+        file.write(struct.pack(">I4s", len(movie) + 8, b"moov") + movie + b"".join(outer))
+        file.truncate()
 
 
-_Box = tuple[bytes, int, int, int]
+def _mapped(path: Path) -> mmap.mmap:
+    with path.open("rb") as file:
+        return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
 
 
-def _boxes(file: BinaryIO, start: int, stop: int) -> Iterator[_Box]:
-    """Each whole box's kind, and where it starts, its body starts and it ends. The file is left at the body."""
-    while start + 8 <= stop:
-        file.seek(start)
-        size, kind = struct.unpack(">I4s", file.read(8))
-        if size == 1:
-            size = int.from_bytes(file.read(8))
-        if size < 8 or start + size > stop:
-            return
-        yield kind, start, file.tell(), start + size
-        start += size
-
-
-def _read(file: BinaryIO, boxes: list[_Box], most: int = _MAX_BOX_BYTES) -> list[bytes]:
-    contents = []
-    for _, start, _, end in boxes:
-        if end - start <= most:
-            file.seek(start)
-            contents.append(file.read(end - start))
-    return contents
+def _contents(data: mmap.mmap, found: Iterable[Box]) -> list[bytes]:
+    return [data[box.start : box.end] for box in found if box.end <= min(len(data), box.start + _MAX_BOX_BYTES)]

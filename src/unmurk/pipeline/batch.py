@@ -28,6 +28,8 @@ class BatchReport:
     """How many were skipped, being neither photo nor clip."""
     failures: dict[Path, str] = field(default_factory=dict)
     """Each source that failed, with a line that names it and the cause."""
+    damaged: list[Path] = field(default_factory=list)
+    """The clips among those enhanced that had unreadable frames."""
     notes: dict[str, list[str]] = field(default_factory=dict)
     """What could not be kept, with the sources that it is true of."""
     folders: list[Path] = field(default_factory=list)
@@ -159,6 +161,8 @@ class _Batch:
             self._fail(target, found, str(error))
             return
         self.report.enhanced += 1
+        if outcome.report.unreadable_frames:
+            self.report.damaged.append(found.source)
         for note in outcome.report.notes:
             self.report.notes.setdefault(note, []).append(str(found.source))
         self._tell()

@@ -69,7 +69,7 @@ def _process_photo(photo: Photo, destination: Path, look: "Look", output: Output
     from unmurk.pipeline.photo import enhance_photo
 
     photo = enhance_photo(without_location(photo) if output.strip_location else photo, look)
-    notes = write_photo(photo, destination, quality=output.quality, max_bytes=output.max_bytes)
+    notes = write_photo(photo, destination, quality=output.quality, max_bytes=output.max_bytes, threads=look.threads)
     return FileReport(notes, taken=time_taken(photo.exif))
 
 

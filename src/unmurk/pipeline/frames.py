@@ -29,7 +29,7 @@ class SteadyLook:
     """
 
     def __init__(self, look: Look, orientation: int = 1, *, background: bool = False) -> None:
-        self._orientation = orientation
+        self._orientation = orientation if look.correction is None else 1  # As on photos: lamps turn with the camera.
         self._slow = look.correction is None and not look.enhancer.realtime
         self._look = look
         self._worker = ThreadPoolExecutor(1, "unmurk-analysis") if background and self._slow else None

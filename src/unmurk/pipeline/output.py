@@ -38,7 +38,7 @@ class Output:
     def suffix_for(self, source: Path) -> str:
         """The suffix of the result of `source`, with its dot: its own wherever that names the right format."""
         if is_clip(source):
-            return result_suffix(source.suffix)
+            return result_suffix(source.suffix, self.codec)
         own = WRITTEN_FORMATS.get(source.suffix.lower())
         if self.format is not None:
             asked = ".jpg" if self.format == "jpeg" else f".{self.format}"

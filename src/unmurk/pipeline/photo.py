@@ -4,39 +4,32 @@ from dataclasses import replace
 
 import numpy as np
 
-from unmurk.image import Image, from_float, to_float, upright
-from unmurk.media.formats.value import Photo, bands
-from unmurk.media.metadata.profiles import USUAL_GAMMA
+from unmurk.image import Image, upright
+from unmurk.media.formats.value import Photo
+from unmurk.media.light import as_coded, as_ordinary
 from unmurk.methods.look import Look
 
 
 def enhance_photo(photo: Photo, look: Look) -> Photo:
     """The same photo with enhanced pixels."""
+    if look.strength == 0:
+        return photo
     if photo.views and look.correction is None:
         # Two eyes, or the frames of a sweep, must agree on every colour.
         shown = upright(as_seen(photo), photo.orientation)
         shared = look.adjust(look.analyse(shown), shown).for_orientation(photo.orientation)
         look = Look(correction=shared, threads=look.threads)
     # A saved look's maps describe the lamps and the sensor, which do not turn with the orientation tag.
-    pixels = look.apply(as_seen(photo), photo.orientation if look.correction is None else 1)
-    if photo.gamma:
-        pixels = _raised(pixels, USUAL_GAMMA / photo.gamma, photo.pixels.dtype)
+    pixels = as_coded(look.apply(as_seen(photo), photo.orientation if look.correction is None else 1), photo)
     if photo.alpha is not None:
         np.copyto(pixels, photo.pixels, where=(photo.alpha == 0)[..., None])
     return replace(photo, pixels=pixels, views=tuple(enhance_photo(view, look) for view in photo.views))
 
 
 def as_seen(photo: Photo) -> Image:
-    """Stored pixels as a method should see them: with the usual gamma, and unswayed by what is fully transparent."""
+    """Stored pixels as a method should see them: as ordinary SDR, and unswayed by what is fully transparent."""
     pixels = photo.pixels
     if photo.alpha is not None and not photo.alpha.all() and photo.alpha.any():
         visible = (photo.alpha > 0)[..., None]
         pixels = np.where(visible, pixels, pixels.mean(axis=(0, 1), where=visible, dtype=float).astype(pixels.dtype))
-    return _raised(pixels, photo.gamma / USUAL_GAMMA, np.dtype(np.float32)) if photo.gamma else pixels
-
-
-def _raised(pixels: Image, power: float, dtype: np.dtype[np.generic]) -> Image:
-    result = np.empty(pixels.shape, dtype)
-    for rows in bands(pixels):
-        result[rows] = from_float(to_float(pixels[rows]) ** power, dtype)
-    return result
+    return as_ordinary(replace(photo, pixels=pixels))

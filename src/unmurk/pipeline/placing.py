@@ -24,6 +24,11 @@ def is_same_file(first: Path, second: Path) -> bool:
         return False
 
 
+def protect_original(source: Path, destination: Path) -> None:
+    if is_same_file(source, destination):
+        raise UsageError(f"the result would overwrite the original, {source}")
+
+
 @contextmanager
 def writing(destination: Path) -> Iterator[None]:
     try:
@@ -52,8 +57,7 @@ class Place:
             if is_same_file(wanted, source.parent) or destination is None:
                 return cls(wanted / output.default_name(source), overwrite, numbered=True)
             wanted /= source.stem + output.suffix_for(source)
-        if is_same_file(source, wanted):
-            raise UsageError(f"the result would overwrite the original, {source}")
+        protect_original(source, wanted)
         place = cls(wanted, overwrite)
         if is_clip(source):
             muxer_for(wanted)

@@ -44,7 +44,7 @@ def fit(
     if not 1 <= sample <= _MOST_SAMPLED:
         raise UsageError(f"the sample must be between 1 and {_MOST_SAMPLED} pictures, got {sample}")
     chosen, pictures = load_look(**look), []
-    for picture in _sampled(as_paths(inputs), sample):
+    for picture in _sampled(as_paths(inputs), sample, chosen.threads):
         pictures.append(picture)
         if progress:
             progress(len(pictures), sample)
@@ -57,7 +57,7 @@ def fit(
     return correction if light is None else _evened(correction, light)
 
 
-def _sampled(paths: list[Path], count: int) -> Iterator[tuple[Floats, int]]:
+def _sampled(paths: list[Path], count: int, threads: int | None) -> Iterator[tuple[Floats, int]]:
     """Small stored pictures, with their orientations. Clips share what the photos leave of `count`."""
     listing = Listing(paths, Output())
     total = sum(1 for _ in listing)
@@ -69,7 +69,7 @@ def _sampled(paths: list[Path], count: int) -> Iterator[tuple[Floats, int]]:
     failures = []
     for source in sources:
         try:
-            for pixels, orientation in _pictures(source, frames):
+            for pixels, orientation in _pictures(source, frames, threads):
                 yield shrink(pixels, *size_within(pixels.shape[0], pixels.shape[1], _SIDE)).clip(0, 1), orientation
         except UnmurkError as error:
             failures.append(error)
@@ -79,11 +79,11 @@ def _sampled(paths: list[Path], count: int) -> Iterator[tuple[Floats, int]]:
         logging.getLogger("unmurk").warning("%s", failure)
 
 
-def _pictures(source: Path, frames: int) -> Iterator[tuple[Image, int]]:
+def _pictures(source: Path, frames: int, threads: int | None) -> Iterator[tuple[Image, int]]:
     if is_clip(source):
         from unmurk.pipeline.video import sample_frames
 
-        yield from ((frame, 1) for frame in sample_frames(source, frames))
+        yield from sample_frames(source, frames, threads)
     else:
         photo = read_photo(source)
         yield as_seen(photo), photo.orientation

@@ -19,6 +19,7 @@ from unmurk.pipeline.placing import Place, is_same_file, writing
 from unmurk.pipeline.record import Entry, Record
 
 _STAGING = f"{PARTIAL_PREFIX}batch"
+_REPLACED = ".unmurk-replaced"
 
 
 class Target(Protocol):
@@ -160,12 +161,19 @@ class Folder:
         entry = {"result": found.name, "outcome": "done", "settings": self._record.settings_id}
         entry |= now | {"source_sha256": outcome.source_hash}
         entry |= {key: value for key, value in asdict(outcome.report).items() if value}
+        known = self._known(found.name)
         with writing(job.destination):
-            allowed = self._overwrite or (replaces and _is_same_shot(self._known(found.name), entry))
+            allowed = self._overwrite or (replaces and _is_same_shot(known, entry))
             if os.path.lexists(job.destination) and not allowed:
                 job.staged.unlink()
                 why = "came from another original" if replaces else "appeared meanwhile"
                 raise _in_the_way(job.source, job.destination, why)
+            if replaces and not (self._overwrite or "taken" in entry or known["source_sha256"] == outcome.source_hash):
+                # With no time of capture, an edit cannot be told from the next card's frame of the same name.
+                kept = self._folder / _REPLACED / f"{known['result_sha256'][:12]}-{job.destination.name}"
+                kept.parent.mkdir(exist_ok=True)
+                job.destination.replace(kept)
+                outcome.report.notes.append(f"it has changed, so its earlier result is now in {kept.parent}")
             entry |= _marks("result", job.staged) | {"result_sha256": outcome.result_hash}
             job.destination.parent.mkdir(parents=True, exist_ok=True)
             # In this order, a kill at any point leaves either no result or one that the record knows.

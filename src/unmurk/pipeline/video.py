@@ -1,6 +1,5 @@
 """Enhancing a video file, and looking at single frames of one."""
 
-import os
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -18,6 +17,7 @@ from unmurk.media.video_reading import Clip, open_clip
 from unmurk.media.video_writing import create_result
 from unmurk.methods.look import Look
 from unmurk.pipeline.frames import SteadyLook
+from unmurk.pipeline.placing import protect_original
 
 _MOST_DECODER_THREADS = 4  # Enough to outrun any encoder; each holds frames of its own.
 _UNCHANGED_QUALITY = 85  # Strength 0 promises the source back, grain and all.
@@ -48,8 +48,7 @@ def enhance_video(
     `quality` runs from 1 to 100. `progress` is called with the seconds done and their total; raising from it cancels.
     """
     codec = check_encoding(codec, quality, muxer_for(destination))
-    if os.path.exists(source) and os.path.exists(destination) and source.samefile(destination):  # noqa: PTH110
-        raise UsageError(f"the result would overwrite the original, {source}")
+    protect_original(source, destination)
     if quality is None and look.strength == 0:
         quality = _UNCHANGED_QUALITY
     threads = thread_count(look.threads)
@@ -87,21 +86,24 @@ def frame_at(source: Path, seconds: float) -> Image:
     """The frame on show at a time, as a method sees it: upright SDR RGB, uint8, or uint16 from a deeper clip."""
     if not np.isfinite(seconds):
         raise UsageError(f"a time in a clip must be a finite number of seconds, got {seconds}")
-    with open_clip(source, min(thread_count(None), _MOST_DECODER_THREADS)) as clip:
-        frame = _seek(clip, seconds) or _last_by(clip, iter(clip), seconds)
-        layout = Layout.of(frame or clip.first_frame)
-        picture = layout.planes(layout.conform(frame or clip.first_frame)).shown(layout.height, layout.width)
-        shown = from_float(picture, np.uint8 if layout.coding.bits == 8 else np.uint16)
-        return np.ascontiguousarray(upright(shown, orientation_of(clip.first_frame)))
+    return np.ascontiguousarray(upright(*_stored_frame(source, seconds, None)))
 
 
-def sample_frames(source: Path, count: int) -> Iterator[Image]:
-    """Up to `count` frames spread evenly over a clip, as `frame_at` gives them."""
+def sample_frames(source: Path, count: int, threads: int | None = None) -> Iterator[tuple[Image, int]]:
+    """Up to `count` frames spread evenly over a clip, as stored and each with its orientation."""
     with open_clip(source, 1) as clip:
         length = _length(clip)
         count = min(count, max(1, round(length * clip.rate)))
     for index in range(count):
-        yield frame_at(source, (index + 0.5) * length / count)
+        yield _stored_frame(source, (index + 0.5) * length / count, threads)
+
+
+def _stored_frame(source: Path, seconds: float, threads: int | None) -> tuple[Image, int]:
+    with open_clip(source, min(thread_count(threads), _MOST_DECODER_THREADS)) as clip:
+        frame = _seek(clip, seconds) or _last_by(clip, iter(clip), seconds) or clip.first_frame
+        layout = Layout.of(frame)
+        picture = layout.planes(layout.conform(frame)).shown(layout.height, layout.width)
+        return from_float(picture, np.uint8 if layout.coding.bits == 8 else np.uint16), orientation_of(clip.first_frame)
 
 
 def _length(clip: Clip) -> float:

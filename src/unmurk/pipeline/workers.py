@@ -19,7 +19,8 @@ from unmurk.pipeline.file import Progress
 from unmurk.pipeline.job import Job, Outcome, Task, crashed
 
 # Each worker is one core's work already. glibc would hand each picture's memory back, only to fault it in again.
-_ENVIRONMENT = {"OPENBLAS_NUM_THREADS": "1", "MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": str(1 << 29)}
+_ENVIRONMENT = {f"{library}_NUM_THREADS": "1" for library in ("OPENBLAS", "OMP", "TIFFFILE")}
+_ENVIRONMENT |= {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": str(1 << 29)}
 _COMMAND = [sys.executable, "-P", "-c", "from unmurk.pipeline.workers import serve; serve()"]
 _ATTEMPTS = 2
 

@@ -28,7 +28,7 @@ def decode(data: Data) -> Photo:
     return Photo.of(samples, **fields)
 
 
-def encode(photo: Photo, quality: int | None) -> Pieces:
+def encode(photo: Photo, quality: int | None, threads: int | None = None) -> Pieces:
     photo = replace(photo, grey=photo.grey and photo.alpha is None)
     bits, (height, width), content = stored_bits(photo), photo.pixels.shape[:2], io.BytesIO()
     mode = ("L" if bits == 8 else "I") if photo.grey else "RGB" if photo.alpha is None else "RGBA"
@@ -39,7 +39,8 @@ def encode(photo: Photo, quality: int | None) -> Pieces:
         photo.samples(bits).tobytes(),
         content,
         quality=quality or QUALITY,
-        enc_params={"preset": "veryfast"},
+        enc_params={"preset": "veryfast"}
+        | ({"x265:pools": str(threads), "x265:frame-threads": "1"} if threads else {}),
         tile_size=_TILE if height * width > _MOST_PIXELS or max(height, width) > _LONGEST_SIDE else 0,
         bit_depth=bits,
         # The encoder takes the container's turn from EXIF, or failing that from XMP.

@@ -1,7 +1,6 @@
 """The container that HEIC and AVIF share. Its own turns and mirrors say which way is up, whatever EXIF says."""
 
 import struct
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -9,26 +8,15 @@ import pillow_heif
 
 from unmurk.errors import UnmurkError
 from unmurk.image import upright
+from unmurk.media.boxes import boxes
 from unmurk.media.formats.value import Data, Photo, check_size
 from unmurk.media.metadata import exif, xmp
 
 _UNSPECIFIED, _SRGB = 2, (1, 13)
 
 
-def _boxes(data: Data, start: int, end: int) -> Iterator[tuple[bytes, int, int]]:
-    """Each box's name, and where its content starts and ends."""
-    while start + 8 <= min(end, len(data)):
-        size, name = struct.unpack_from(">I4s", data, start)
-        header = 16 if size == 1 else 8
-        size = int.from_bytes(data[start + 8 : start + 16]) if size == 1 else size or end - start
-        if size < header:
-            return
-        yield name, start + header, start + size
-        start += size
-
-
 def _children(data: Data, start: int, end: int) -> dict[bytes, tuple[int, int]]:
-    return {name: (first, last) for name, first, last in _boxes(data, start, end)}
+    return {box.name: (box.body, box.end) for box in boxes(data, start, end)}
 
 
 def properties(data: Data) -> list[tuple[bytes, int]]:
@@ -36,9 +24,9 @@ def properties(data: Data) -> list[tuple[bytes, int]]:
     start, end = _children(data, 0, len(data))[b"meta"]
     meta = _children(data, start + 4, end)
     primary = int.from_bytes(data[meta[b"pitm"][0] + 4 : meta[b"pitm"][1]])
-    boxes = _children(data, *meta[b"iprp"])
-    every = [(name, at) for name, at, _ in _boxes(data, *boxes[b"ipco"])]
-    at, end = boxes[b"ipma"]
+    within = _children(data, *meta[b"iprp"])
+    every = [(box.name, box.body) for box in boxes(data, *within[b"ipco"])]
+    at, end = within[b"ipma"]
     item_size, index_size = 4 if data[at] else 2, 2 if data[at + 3] & 1 else 1
     at += 8
     while at < end:
@@ -62,7 +50,7 @@ def _orientation(data: Data) -> int:
 
 def open_container(data: Data) -> tuple[pillow_heif.HeifFile, dict[str, Any]]:
     """The file, not yet decoded, and the fields of its `Photo`."""
-    if any(name in (b"meta", b"mdat") and end > len(data) for name, _, end in _boxes(data, 0, len(data))):
+    if any(box.name in (b"meta", b"mdat") and box.end > len(data) for box in boxes(data)):
         raise UnmurkError("it is cut short")
     if data[8:12] in (b"avis", b"hevc", b"msf1"):
         raise UnmurkError("it is an animation, not a photo")

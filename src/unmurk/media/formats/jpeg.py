@@ -5,8 +5,10 @@ import re
 import struct
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 
 import imagecodecs
+import numpy as np
 
 from unmurk.errors import UnmurkError
 from unmurk.media.formats.value import Data, Photo, Pieces, check_side, check_size
@@ -21,6 +23,7 @@ _APP0, _APP1, _APP2, _APP6, _APP13, _COMMENT, _SCAN = (bytes([n]) for n in b"\xe
 _XMP, _XMP_EXTENSION = b"http://ns.adobe.com/xap/1.0/\0", b"http://ns.adobe.com/xmp/extension/\0"
 _ICC, _PHOTOSHOP, _IPTC, _INDEX = b"ICC_PROFILE\0", b"Photoshop 3.0\0", b"8BIM\4\4", b"MPF\0"
 _NATIVE = {_APP0: b"JFIF\0", _APP2: _INDEX, _APP6: b"GoPro\0", _COMMENT: b""}
+_END = b"\xff\xd9"
 _FRAMES = b"\xc0\xc1\xc2\xc3\xc9\xca\xcb"
 _MARKER = re.compile(rb"\xff[\xc0-\xcf\xda-\xfe]")
 _CHROMA = {0x22: "420", 0x21: "422"}
@@ -59,10 +62,15 @@ def _decode_one(data: Data) -> Photo:
     frame = next((content for name, content, _ in segments if name in _FRAMES), bytes(8))
     bits, height, width, channels = struct.unpack_from(">BHHB", frame)
     check_size(width, height)
-    if data.rfind(b"\xff\xd9", segments[-1][2]) < 0:
+    if data.rfind(_END, segments[-1][2]) < 0:
         _check_whole(data)
     icc = b"".join(part[2:] for part in sorted(contents(_APP2, _ICC)))
-    samples = imagecodecs.jpeg8_decode(data, outcolorspace={1: "GRAYSCALE", 4: "CMYK"}.get(channels, "RGB"))
+    unpack = partial(imagecodecs.jpeg8_decode, outcolorspace={1: "GRAYSCALE", 4: "CMYK"}.get(channels, "RGB"))
+    samples = unpack(data)
+    # Where the data runs out before the end marker, libjpeg fills in grey. More data then gives another picture.
+    end = data.find(_END, segments[-1][2]) if np.abs(samples[-1, -1] - 2.0 ** (bits - 1)).max() <= 1 else -1
+    if end > 0 and not np.array_equal(samples, unpack(data[:end].rstrip(b"\xff") + b"\x55" * 64 + _END)):
+        raise UnmurkError("part of its picture is missing")
     if channels == 4:
         samples = cmyk_to_rgb(~samples, icc)  # Adobe stores ink inverted, and everyone follows.
 

@@ -2,6 +2,8 @@
 
 import io
 from collections.abc import Iterator
+from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -23,7 +25,9 @@ from unmurk.media.metadata.directories import (
 from unmurk.media.metadata.profiles import cmyk_to_rgb
 
 _WHITE_IS_ZERO, _GREY, _RGB, _PALETTE, _CMYK, _YCBCR, _LAB = 0, 1, 2, 3, 5, 6, 8
-_DESCRIPTION, _JPEG, _PREMULTIPLIED = 270, 7, 1
+_DESCRIPTION, _JPEG = 270, 7
+_NOT_ALPHA, _PREMULTIPLIED, _STRAIGHT = 0, 1, 2
+_MOST_PREVIEWS = 64
 # How the pixels are laid out; then blocks that are carried apart, or hold layers and previews of the old picture.
 _LAYOUT = {*range(254, 267), 273, *range(277, 282), 284, *range(288, 294), 297, 301, 317, *range(320, 348)}
 _LAYOUT |= {*range(512, 531), 532, 32997, 32998, 50674, exif.XMP, exif.IPTC, exif.ICC, 34377, 37724}
@@ -49,12 +53,18 @@ def decode(data: Data, path: Path) -> Photo:
     with tifffile.TiffFile(path) as file:
         page = file.pages.first
         check_size(page.imagewidth, page.imagelength)
-        if any(not other.aspage().subfiletype & 5 for other in file.pages[1:2]) or page.imagedepth > 1:
+        if page.is_reduced and page.subifds:
+            raise UnmurkError("its first picture is only a preview; a camera RAW file needs its own suffix")
+        others = (other.aspage() for other in islice(file.pages, 1, _MOST_PREVIEWS))
+        if not all(other.is_reduced or other.is_mask for other in others) or page.imagedepth > 1:
             raise UnmurkError("it holds several pages; save each as a file of its own")
         if any(at + size > len(data) for at, size in zip(page.dataoffsets, page.databytecounts, strict=True)):
             raise UnmurkError("it is cut short")
         samples = _samples(page, data, icc)
-    return Photo.of(samples, orientation=exif.orientation(block), exif=block, xmp=xmp.clean(packet), icc=icc, iptc=iptc)
+    photo = Photo.of(
+        samples, orientation=exif.orientation(block), exif=block, xmp=xmp.clean(packet), icc=icc, iptc=iptc
+    )
+    return replace(photo, alpha=None, extra=photo.alpha) if page.extrasamples[-1:] == (_NOT_ALPHA,) else photo
 
 
 def _samples(page: Any, data: Data, icc: bytes) -> Image:
@@ -95,7 +105,8 @@ def _samples(page: Any, data: Data, icc: bytes) -> Image:
 
 
 def encode(photo: Photo, quality: int | None) -> Iterator[bytes | memoryview]:
-    samples = photo.samples(photo.bits if photo.bits in (8, 32) else 16)
+    layered = photo if photo.extra is None else replace(photo, alpha=photo.extra)
+    samples = layered.samples(photo.bits if photo.bits in (8, 32) else 16)
     strips = [samples[rows] for rows in bands(samples)]
     # The header's length does not depend on the offsets in it.
     header = _header(photo, strips, len(_header(photo, strips, 0)))
@@ -123,8 +134,8 @@ def _header(photo: Photo, strips: list[Image], start: int) -> bytes:
         279: header.entry(LONG, *sizes),
         284: header.entry(SHORT, 1),
     }
-    if photo.alpha is not None:
-        entries[338] = header.entry(SHORT, 2)
+    if channels % 2 == 0:
+        entries[338] = header.entry(SHORT, _STRAIGHT if photo.extra is None else _NOT_ALPHA)
     if bits == 32:
         entries[339] = header.entry(SHORT, *[3] * channels)
     blocks = {exif.XMP: (BYTE, photo.xmp), exif.IPTC: (UNDEFINED, photo.iptc), exif.ICC: (UNDEFINED, photo.profile())}

@@ -26,6 +26,8 @@ class Photo:
     """The EXIF orientation, 1 to 8."""
     alpha: Image | None = None
     """H x W, not premultiplied."""
+    extra: Image | None = None
+    """H x W: a TIFF's further channel that is not transparency, such as a mask or infrared."""
     grey: bool = False
     """Whether the file has one colour channel."""
     depth: int | None = None

@@ -18,6 +18,8 @@ ORIENTATION, MAKER_NOTE, XMP, IPTC, ICC = 274, 0x927C, 700, 33723, 34675
 _COLOUR_SPACE, _MAKER_NOTE_SHIFT, _PIXEL_COUNTS = 0xA001, 0xEA1D, (0xA002, 0xA003)
 _TIME_TAKEN, _FRACTION_OF_SECOND = 0x9003, 0x9291
 _GEOTIFF = (33550, 33922, 34264, 34735, 34736, 34737, 50844)
+# Nikon, Panasonic, Sony and others can write a position or place names into their maker notes.
+_MAKE, _PLACELESS_MAKERS = 271, re.compile(rb"apple|canon|fujifilm|olympus|om digital", re.I)
 _THUMBNAIL_PLACES = ((513, 514), (273, 279))
 _FURTHEST_PINNED_NOTE = 1 << 15
 _JPEG_START = re.compile(rb"\xff\xd8\xff[\xc4\xdb\xe0-\xef\xfe]")
@@ -111,13 +113,14 @@ def with_orientation(block: bytes, value: int) -> bytes:
 
 
 def without_location(block: bytes) -> bytes:
-    """With the bytes of GPS and GeoTIFF tags blanked, not only unlinked."""
+    """Without GPS, GeoTIFF tags or a maker note that may hold a place. Their bytes are blanked, not only unlinked."""
     exif = EditableDirectories(block)
     gps = exif.find(GPS)
     exif.remove(gps, exif.entries(gps))
     # XMP and IPTC belong in blocks of their own, but some editors leave copies here.
     exif.remove(exif.first, (GPS, XMP, IPTC, *_GEOTIFF))
-    exif.remove(exif.find(EXIF), (GPS,))
+    make = exif.entries(exif.first).get(_MAKE)
+    exif.remove(exif.find(EXIF), (GPS,) if make and _PLACELESS_MAKERS.match(make.value) else (GPS, MAKER_NOTE))
     return bytes(exif.block)
 
 

@@ -8,15 +8,16 @@ import numpy as np
 from unmurk.image import Image, peak
 
 # Red, green and blue as x, y. The numbers are H.273's; all of these have a D65 white.
-ADOBE_RGB, SRGB, DISPLAY_P3 = -1, 1, 12
+ADOBE_RGB, SRGB, BT2020, DISPLAY_P3 = -1, 1, 9, 12
 PRIMARIES = {
     SRGB: ("sRGB primaries", (0.64, 0.33, 0.30, 0.60, 0.15, 0.06)),
     ADOBE_RGB: ("Compatible with Adobe RGB (1998)", (0.64, 0.33, 0.21, 0.71, 0.15, 0.06)),
-    9: ("BT.2020 primaries", (0.708, 0.292, 0.170, 0.797, 0.131, 0.046)),
+    BT2020: ("BT.2020 primaries", (0.708, 0.292, 0.170, 0.797, 0.131, 0.046)),
     DISPLAY_P3: ("Display P3", (0.680, 0.320, 0.265, 0.690, 0.150, 0.060)),
 }
 USUAL_GAMMA = 563 / 256
 """About 2.2; exactly Adobe RGB's."""
+SRGB_TRANSFER = 13
 HDR_TRANSFERS = {16: "PQ", 18: "HLG"}
 _D65, _D50 = np.array([0.950456, 1, 1.089058]), np.array([0.9642, 1, 0.8249])
 _BRADFORD = np.array([[0.8951, 0.2664, -0.1614], [-0.7502, 1.7135, 0.0367], [0.0389, -0.0685, 1.0296]])

@@ -1,0 +1,45 @@
+"""The HDR mapping of `hdr`, for whole RGB pictures."""
+
+import numpy as np
+
+from unmurk.correction import hdr
+from unmurk.correction.dependent import compiled_with_kernel
+from unmurk.correction.kernel import TILE, clip
+from unmurk.image import Floats, Image, from_float, to_float
+
+
+def to_sdr(signal: Image, transfer: str, wide: bool) -> Floats:
+    """An "hlg" or "pq" picture as SDR. `wide` says that it is in BT.2020, which then becomes BT.709."""
+    pixels = np.ascontiguousarray(to_float(signal))
+    _convert(pixels.reshape(-1, 3), np.empty((0, 3), np.float32), hdr.tables(transfer), hdr.gamut(wide))
+    return pixels
+
+
+def from_sdr(corrected: Floats, signal: Image, transfer: str, wide: bool) -> Image:
+    """A corrected copy of `to_sdr(signal)` as HDR again, with the highlights and the dtype of `signal`."""
+    pixels = np.ascontiguousarray(to_float(signal))
+    _convert(pixels.reshape(-1, 3), corrected.reshape(-1, 3), hdr.tables(transfer), hdr.gamut(wide))
+    return from_float(pixels, signal.dtype)
+
+
+@compiled_with_kernel
+def _convert(pixels: Floats, corrected: Floats, transfer: Floats, primaries: Floats) -> None:
+    """In place: to SDR, and then, if there are `corrected` pixels, from those back to HDR."""
+    tile, spare = np.zeros(3 * TILE, np.float32), np.empty(hdr.SPARE, np.float32)
+    for start in range(0, len(pixels), TILE):
+        count = min(TILE, len(pixels) - start)
+        _load(tile, pixels[start:], count)
+        hdr.to_sdr(tile, spare, transfer, primaries)
+        if len(corrected):
+            _load(tile, corrected[start:], count)
+            hdr.from_sdr(tile, spare, transfer, primaries)
+        for x in range(count):
+            for channel in range(3):
+                pixels[start + x, channel] = tile[channel * TILE + x]
+
+
+@compiled_with_kernel
+def _load(tile: Floats, pixels: Floats, count: int) -> None:
+    for x in range(count):
+        for channel in range(3):
+            tile[channel * TILE + x] = clip(pixels[x, channel])
