@@ -1,6 +1,7 @@
 """`unmurk enhance` and `unmurk fit`."""
 
 import json
+import signal
 import subprocess
 import sys
 
@@ -18,7 +19,9 @@ from unmurk.pipeline.video import frame_at
 def card(tmp_path, monkeypatch, scene):
     monkeypatch.chdir(tmp_path)
     write_photo(Photo(scene()), tmp_path / "card/a.jpg")
-    return tmp_path / "card"
+    usual = signal.getsignal(signal.SIGTERM)
+    yield tmp_path / "card"
+    signal.signal(signal.SIGTERM, usual)
 
 
 @pytest.fixture
@@ -42,6 +45,17 @@ def test_one_jpeg_says_where_it_went_and_loads_nothing_that_it_does_not_need():
 def test_one_clip_says_how_many_frames_it_has(clip, capsys):
     assert main(["enhance", "card/b.mp4", "--quality", "60"]) == 0
     assert capsys.readouterr().out == "Wrote card/b-unmurk.mp4 (5 frames)\n"
+
+
+def test_termination_leaves_no_partial_clip(clip, card, monkeypatch):
+    def terminate(*_):
+        assert callable(signal.getsignal(signal.SIGTERM))
+        signal.raise_signal(signal.SIGTERM)
+
+    monkeypatch.setattr("unmurk.pipeline.frames.SteadyLook.correct_planes", terminate)
+    with pytest.raises(SystemExit, match="143"):
+        main(["enhance", str(clip)])
+    assert sorted(path.name for path in card.iterdir()) == ["a.jpg", "b.mp4"]
 
 
 def test_a_clip_with_unreadable_frames_is_written_and_counts_as_a_failure(clip, capsys, tmp_path):

@@ -27,6 +27,8 @@ def test_json_reads_back_exactly(tmp_path_factory, seed, side, strength):
         ('"bias": [0.0, ', '"bias": [', "shape"),
         ('"strength": 1.0', '"strength": "all"', "damaged"),
         ("}", "", "damaged"),
+        ('"bias":', '"bias"', "line 5"),
+        ('"bias"', '"b"', "bias is missing"),
     ],
 )
 def test_a_bad_look_is_named(tmp_path, old, new, cause):

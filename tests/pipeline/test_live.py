@@ -26,7 +26,7 @@ from unmurk import Correction, Enhancer, UnmurkError
 from unmurk.card import Card
 from unmurk.cli import main
 from unmurk.errors import UsageError
-from unmurk.media.video_feed import redacted
+from unmurk.media.video_feed import check_port, redacted
 from unmurk.methods.enhancer import Runtime
 from unmurk.methods.look import Look
 from unmurk.pipeline.live import enhance_live
@@ -293,3 +293,14 @@ def test_wrong_calls_lose_nothing(clip, tmp_path):
         with pytest.raises(error, match=cause):
             enhance_live(str(source), str(destination), REDDER)
     assert (clip.read_bytes(), list(tmp_path.iterdir())) == (content, [])
+
+
+def test_a_port_out_of_range_is_not_taken_for_another():
+    check_port("udp://127.0.0.1:65535?pkt_size=188")
+    with pytest.raises(UnmurkError, match="65535"):
+        check_port("rtsp://diver:secret@127.0.0.1:65536/main")
+
+
+def test_a_mistyped_address_is_not_quoted_as_a_file(clip, capfd):
+    assert main(["live", str(clip), "diver:secret@camera"]) == 2
+    assert "secret" not in capfd.readouterr().err

@@ -382,6 +382,12 @@ def test_single_frames(make, name):
     assert [index_of(frame) for frame, _ in sample_frames(source, 4)] == pytest.approx([12, 37, 62, 87], abs=slack)
 
 
+def test_a_recording_whose_clock_starts_late_is_sampled_throughout(make):
+    source = make("late.mkv", stamps=range(100_000, 100_480, 40))
+    assert clip_seconds(source) == pytest.approx(0.48, abs=0.05)
+    assert len({frame.tobytes() for frame, _ in sample_frames(source, 4)}) == 4
+
+
 def test_a_short_clip_gives_each_frame_once(make):
     assert len(list(sample_frames(make(frames=2), 30))) == 2
 

@@ -4,6 +4,9 @@ import atexit
 import gc
 import os
 import re
+import signal
+import sys
+from contextlib import suppress
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
@@ -55,6 +58,8 @@ def enhance(
     """
     check_inputs(inputs)
     _start_and_end_quickly()
+    with suppress(ValueError):  # Off the main thread. Unhandled, termination would leave a hidden, partial clip.
+        signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     stored = {"format": format, "quality": quality, "max_bytes": max_bytes, "strip_location": strip_location}
     stored["codec"] = codec
     if len(inputs) == 1 and ray is None and not os.path.isdir(inputs[0]):  # noqa: PTH112

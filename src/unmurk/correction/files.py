@@ -61,6 +61,8 @@ def load(path: Path) -> Correction:
         raise UnmurkError(f"cannot read {path}: {error.strerror}") from error
     except UnmurkError as error:
         raise UnmurkError(f"cannot use {path} as a look: {error}") from error
+    except json.JSONDecodeError as error:
+        raise UnmurkError(f"cannot use {path} as a look: its JSON is damaged at line {error.lineno}") from error
     except (ValueError, TypeError, KeyError, RecursionError, OverflowError) as error:
         raise UnmurkError(f"cannot use {path} as a look: it is damaged, or not one that unmurk fit wrote") from error
 
@@ -77,5 +79,7 @@ def _parse(path: Path) -> Correction:
         raise KeyError("kind")
     if members["version"] > FORMAT_VERSION:
         raise UnmurkError(f"its format is version {members['version']}, which needs a newer unmurk")
+    if missing := [field.name for field in fields(Correction) if field.name not in members]:
+        raise UnmurkError(f"it is damaged: {missing[0]} is missing")
     with np.errstate(over="ignore"):  # A number too large for float32 is refused as not finite.
         return Correction(**{field.name: members[field.name] for field in fields(Correction)})

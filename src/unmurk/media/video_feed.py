@@ -44,6 +44,13 @@ def redacted(address: str) -> str:
     return f"{scheme}://{host[0] if host and not re.search('[?=]', login) else '...'}"
 
 
+def check_port(address: str) -> None:
+    """FFmpeg would take a port that is too large for another one."""
+    port = re.search(r":(\d+)$", name := redacted(address))
+    if port and not 0 < int(port[1]) < 2**16:
+        raise UsageError(f"{name} needs a port from 1 to 65535")
+
+
 @dataclass(frozen=True)
 class Arrival:
     frame: av.VideoFrame
@@ -80,6 +87,7 @@ class Feed:
         if is_url:
             if scheme.lower() not in _SCHEMES:
                 raise UsageError(f"cannot read {self.name}: an address must start with {', '.join(_SCHEMES)}")
+            check_port(source)
             options = _SCHEMES[scheme.lower()] | options
             return {"file": f"{scheme.lower()}://{rest}", "container_options": options, "timeout": timeout}
         if source.isdecimal() or source.startswith(("camera:", "/dev/video", "/dev/v4l/")):

@@ -58,13 +58,17 @@ class Clip:
         self.video.thread_type = "AUTO"
         self.rate = frame_rate(self.video)
         self.time_base = self.video.time_base or 1 / self.rate
-        self.seconds = max(container.duration or 0, 0) / av.time_base
+        self.seconds = self._stated_seconds = max(container.duration or 0, 0) / av.time_base
         self._demuxer = container.format.name.split(",")[0]
         # An MPEG stream's clock starts anywhere; in other containers a late start would be shown as a pause.
         self._own_clock = self._demuxer in ("mpegts", "mpeg")
         self.start = Fraction(container.start_time or 0, av.time_base)
         self._shift = -self.start if self._own_clock else Fraction(0)
         self.start += self._shift
+        if (
+            self._demuxer == "matroska" and 0 < self.start < self.seconds
+        ):  # It counts from zero, however late it starts.
+            self.seconds -= self.start
         self._packets = self._expected = self._frames = self._failures = self._concealed = 0
         self._damaged = False
         self._ends: dict[int, Fraction] = {}
@@ -114,7 +118,7 @@ class Clip:
         if self._demuxer == "avi":
             reached = round(self._ends.get(self.video.index, 0) / self.time_base)
             return int((self.video.frames - reached) * self.time_base * self.rate)
-        missing = self.seconds - max(self._ends.values(), default=0)
+        missing = self._stated_seconds - max(self._ends.values(), default=0)
         return round(missing * self.rate) if self._demuxer == "matroska" and missing > 0.3 else 0
 
     def _read(self) -> Iterator[Item]:

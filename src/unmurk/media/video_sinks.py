@@ -11,8 +11,8 @@ from av.container import OutputContainer
 
 from unmurk.errors import UnmurkError, UsageError
 from unmurk.media.video_encoding import Encoder
-from unmurk.media.video_feed import CLOCK, Arrival, redacted
-from unmurk.media.video_formats import check_encoding, muxer_for
+from unmurk.media.video_feed import CLOCK, Arrival, check_port, redacted
+from unmurk.media.video_formats import MUXERS, check_encoding, muxer_for
 from unmurk.media.video_frames import Layout
 from unmurk.media.video_mjpeg import MjpegServer
 from unmurk.media.video_writing import writing
@@ -74,6 +74,7 @@ def open_sink(destination: str, codec: str | None, quality: int | None, threads:
     if is_url:
         if scheme.lower() != "udp":
             raise UsageError(f"cannot send to {name}: an address must start with udp:// or http://")
+        check_port(destination)
         address = f"udp://{rest}"
     elif destination == "-":
         if sys.stdout.isatty():
@@ -83,7 +84,7 @@ def open_sink(destination: str, codec: str | None, quality: int | None, threads:
         address = f"file:{destination}"
         if not Path(destination).is_fifo():
             path = Path(destination)
-            muxer = muxer_for(path)
+            muxer = muxer_for(path if path.suffix.lower() in MUXERS else Path(name))  # It may be a mistyped address.
     if muxer not in _OPTIONS:
         raise UsageError(f"{muxer} has no timestamps, which a recording needs: write to .mp4, .mkv or .ts")
     codec = check_encoding(codec, quality, muxer)
