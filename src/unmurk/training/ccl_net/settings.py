@@ -7,7 +7,33 @@ from unmurk.training.settings import Backbone, Settings, setting
 
 Ablation = Literal["none", "no-cc", "no-hr", "no-cl", "raw-negative"]
 
-_CPU = {"backbone": "vgg16", "colour_size": 36, "haze_size": 64, "contrastive_batch": 2, "cached_size": 64}
+_CPU = {
+    "backbone": "vgg16",
+    "batch": 4,
+    "contrastive_batch": 2,
+    "validation": 0.08,
+    "check_every": 3000,
+    "colour_size": 36,
+    "colour_steps": 800,
+    "cached_size": 104,
+    "haze_size": 48,
+    "haze_patches": 3,
+    "warm_up": 6000,
+    "haze_steps": 900,
+    "haze_rate": 2e-4,
+    "haze_contrast": 0.35,
+}
+_ABLATION = _CPU | {
+    "validation": 0.0,
+    "colour_size": 24,
+    "colour_steps": 120,
+    "cached_size": 32,
+    "warm_up": 1000,
+    "haze_steps": 250,
+    "haze_rate": 5e-4,
+    "haze_contrast": 0.5,
+    "fast": True,
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -15,11 +41,7 @@ class CclNetSettings(Settings):
     """CCL-Net, in two stages. The defaults are the paper's and want a GPU; see --preset."""
 
     recipe: ClassVar[str] = "unmurk.training.ccl_net.recipe:CclNetRecipe"
-    presets: ClassVar[dict[str, dict[str, Any]]] = {
-        "paper": {},
-        "cpu": _CPU | {"colour_steps": 400, "haze_steps": 4000},
-        "ablation": _CPU | {"colour_size": 24, "colour_steps": 100, "haze_size": 48, "haze_steps": 600, "fast": True},
-    }
+    presets: ClassVar[dict[str, dict[str, Any]]] = {"paper": {}, "cpu": _CPU, "ablation": _ABLATION}
 
     colour_steps: int = setting(15_000, "Steps for CC-Net: the paper's 150 epochs of 800 pairs.")
     haze_steps: int = setting(15_000, "Steps for HR-Net.")

@@ -90,14 +90,17 @@ class NaturalRecipe(Recipe[NaturalSettings]):
 def _harm(raw: Tensor, result: Tensor) -> Tensor:
     """Faults that many references share, and that a viewer minds more than a score does."""
     red, green, blue = raw.mean(3).unbind(1)
-    smooth = (1 - raw[:, 1].std(2) / 0.012).clamp(0, 1)
+    new_red, new_green, new_blue = result.mean(3).unbind(1)
+    smooth = (1.5 - raw[:, 1].std(2) / 0.008).clamp(0, 1)
     open_water = smooth * ((torch.maximum(green, blue) - red) / 0.15).clamp(0, 1) * (green > red)
-    shown = result.mean(3)
-    purple = open_water * (shown[:, 0] - shown[:, 1] + 0.01).relu()
-    invented_red = (1 - red / 0.06).clamp(0, 1) * (green > 0.15) * (shown[:, 0] - shown[:, 1] - 0.03).relu()
+    purple = open_water * (new_red - new_green + 0.02).relu()
+    brown = open_water * ((blue - green) / 0.08).clamp(0, 1) * (new_red - 0.7 * new_blue).relu()
+    # Where next to no red reached the sensor, any that shows is made up.
+    invented_red = (1 - 4 * red / (green + 0.01)).clamp(0, 1) * (new_red - 1.1 * new_green - 0.01).relu()
     blown = (result.amax(1) - raw.amax(1).clamp(min=0.93)).relu()
     crushed = (raw.amax(1).clamp(max=0.06) - result.amax(1)).relu()
-    return 2 * (purple + invented_red).mean() + 4 * (blown + crushed).mean()
+    dim = (0.3 - result.mean((1, 2, 3))).relu()
+    return (5 * (purple + invented_red) + 3 * brown).mean() + 4 * (blown + crushed).mean() + 0.7 * dim.mean()
 
 
 def _one_cycle(progress: float) -> float:

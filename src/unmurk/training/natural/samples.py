@@ -92,7 +92,7 @@ class Samples:
             pixels = _varied(view.pixels(reference), rng, settings.jitter * (1.0 if kind < 0.6 else 0.3))
         elif not paired:
             murky = self.pictures[self.murky[rng.integers(len(self.murky))]]
-            pixels = _varied(view.pixels(murky), rng, settings.jitter)
+            pixels = _varied(view.pixels(murky), rng, 3 * settings.jitter)
         elif kind < settings.simulated:
             pixels = _submerged(view.pixels(reference), view, rng)
         elif kind < settings.simulated + settings.transplanted:
@@ -100,6 +100,8 @@ class Samples:
             pixels = (view.pixels(reference) @ degradation[:3] + degradation[3]).clip(0, 1)
         else:
             pixels = _varied(view.pixels(self.pictures[pair.raw]), rng, settings.jitter)
+        if needed and rng.random() < (0.1 if paired else 0.5):
+            pixels = _starved_of_red(pixels, rng)
         target = view.pixels(reference) if self.whole else view.windows(reference)
         if paired and rng.random() < settings.lamp_lit:
             light = _lamp(view, rng)
@@ -138,6 +140,14 @@ def _varied(pixels: Floats, rng: np.random.Generator, amount: float) -> Floats:
     """Another exposure and white balance: more often darker, since brightening would clip."""
     log_gain = amount * (rng.normal(0, 0.5, 3) + 0.7 - rng.exponential(1.5))
     return (pixels @ np.diag(np.exp(log_gain).astype(np.float32))).clip(0, 1)
+
+
+def _starved_of_red(pixels: Floats, rng: np.random.Generator) -> Floats:
+    """Deeper water: a camera's colour matrix takes green and blue from the little red that is left, until it clips."""
+    matrix = np.eye(3, dtype=np.float32)
+    matrix[:, 0] = rng.uniform(0.3, 1), -rng.uniform(0, 0.3), -rng.uniform(0, 0.2)
+    matrix[1, 1] = rng.uniform(0.7, 1)
+    return (pixels @ matrix).clip(0, 1)
 
 
 def _submerged(pixels: Floats, view: View, rng: np.random.Generator) -> Floats:
