@@ -1,6 +1,6 @@
 """Put a clear picture under water, by the image-formation model that the UW-CVGAN paper starts from.
 
-In linear light, each channel of a scene at distance d arrives as  scene * t + veil * (1 - t),  t = exp(-attenuation * d).
+In linear light, each channel arrives as  scene * t + veil * (1 - t),  where  t = exp(-attenuation * distance).
 """
 
 from dataclasses import dataclass

@@ -53,7 +53,8 @@ def test_fine_tuning_gives_a_usable_model_and_names_strays(pairs, tmp_path, caps
     enhancer = unmurk.load(out / "model.onnx")
     assert (enhancer.card.recipe["steps"], enhancer.card.recipe["batch"]) == (2, 2)
     assert unmurk.metrics.psnr(enhancer(scene()), unmurk.enhance(scene())) > 40
-    assert json.loads((out / "log.jsonl").read_text())["validation"]["psnr"] == enhancer.card.scores["validation"]["psnr"]
+    logged = json.loads((out / "log.jsonl").read_text())
+    assert logged["validation"]["psnr"] == enhancer.card.scores["validation"]["psnr"]
     assert len(list((out / "samples").iterdir())) == 1
     assert not any(str(folder).encode() in (out / "model.onnx").read_bytes() for folder in (tmp_path, sys.prefix))
     assert main(["train", "natural", *paths]) == 2

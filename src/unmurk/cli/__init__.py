@@ -1,11 +1,12 @@
 """The `unmurk` command. Each command's module imports what it needs only when it runs."""
 
-import sys
+import re
 from collections.abc import Sequence
 
 from cyclopts import App, CycloptsError
 
 from unmurk import __version__
+from unmurk.cli.reporting import complain
 from unmurk.errors import UnmurkError, UsageError
 
 _COMMANDS = {
@@ -37,7 +38,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         return app(arguments, exit_on_error=False, print_error=False) or 0
     except (CycloptsError, UnmurkError) as error:
-        print("unmurk:", " ".join(str(error).splitlines()), file=sys.stderr)
+        # The parser quotes whatever it did not expect, which may be a camera's address with its password.
+        complain(re.sub(r":/+\S*@", "://", " ".join(str(error).splitlines())))
         return 2 if isinstance(error, CycloptsError | UsageError) else 1
     except KeyboardInterrupt:
         return 130

@@ -21,4 +21,5 @@ TO_POLYNOMIAL = np.array(
 
 def basis(levels: Floats) -> Floats:
     """Each control point's weight at `levels` in 0..1, along a new last axis."""
-    return (levels[..., None] ** np.arange(CONTROL_POINTS, dtype=np.float32)) @ TO_POLYNOMIAL.T
+    powers: Floats = np.power(levels[..., None], np.arange(CONTROL_POINTS, dtype=np.float32))
+    return powers @ TO_POLYNOMIAL.T

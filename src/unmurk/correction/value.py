@@ -111,13 +111,13 @@ class Correction:
         if image is not None:
             distance = np.square(shrink(image, side, side) - flat).sum(axis=2).ravel()
             weights = np.exp((distance.min() - distance) / 0.002)
-        shown = np.average(self._balanced(np.ones(3, np.float32)).apply(flat, threads=1).reshape(-1, 3), axis=0, weights=weights)
+        shown = np.average(self._balanced(1).apply(flat, threads=1).reshape(-1, 3), axis=0, weights=weights)
         return self._balanced(np.clip((shown @ LUMA + 1e-3) / (shown + 1e-3), 0.25, 4))
 
-    def _balanced(self, gains: Floats) -> Self:
+    def _balanced(self, gains: ArrayLike) -> Self:
         # A gain on the curve reaches only the corrected share of the result, so the strength is folded in first.
         whole = self if self.strength == 1 else type(self)().blend(replace(self, strength=1), self.strength)
-        return replace(whole, curve=whole.curve * gains[:, None])
+        return replace(whole, curve=whole.curve * np.reshape(gains, (-1, 1)))
 
     def blend(self, other: "Correction", share: float) -> Self:
         """Move `share` (0 to 1) of the way to `other`. Their maps must have one size, or be 1 x 1."""

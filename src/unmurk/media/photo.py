@@ -31,7 +31,16 @@ from unmurk.media.metadata.profiles import (
 )
 from unmurk.media.photo_formats import BUDGET_FORMATS, PHOTO_SUFFIXES, RAW_SUFFIXES, WRITTEN_FORMATS
 
-__all__ = ["PHOTO_SUFFIXES", "Photo", "format_for", "read_photo", "read_rgb8", "without_location", "write_photo"]
+__all__ = [
+    "PHOTO_SUFFIXES",
+    "Photo",
+    "format_by_content",
+    "format_for",
+    "read_photo",
+    "read_rgb8",
+    "without_location",
+    "write_photo",
+]
 
 _SIGNATURES = {
     "jpeg": rb"\xff\xd8\xff",
@@ -52,6 +61,11 @@ for _library in ("imagecodecs", "tifffile"):
 
 def _format(name: str) -> ModuleType:
     return import_module(f"unmurk.media.formats.{name}")
+
+
+def format_by_content(start: bytes) -> str | None:
+    """The format of a file that begins with these 64 bytes."""
+    return next((name for name, signature in _SIGNATURES.items() if re.match(signature, start, re.DOTALL)), None)
 
 
 def read_photo(path: Path) -> Photo:
@@ -77,7 +91,7 @@ def _decode(path: Path) -> Photo:
         raise UnmurkError("it is empty")
     with path.open("rb") as file:
         data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
-    kind = next((name for name, start in _SIGNATURES.items() if re.match(start, data[:64], re.DOTALL)), None)
+    kind = format_by_content(data[:64])
     if kind in (None, "tiff") and path.suffix.lower() in RAW_SUFFIXES:
         kind = "raw"
     if kind is None:

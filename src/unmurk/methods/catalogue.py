@@ -75,7 +75,10 @@ def _bundled(name: str, runtime: Runtime) -> Enhancer:
         return runner(Card(name, entry.summary), runtime)
     from unmurk.methods.model_file import read_model
 
-    model = read_model(WEIGHTS / entry.weights)
+    try:
+        model = read_model(WEIGHTS / entry.weights)
+    except UnmurkError as error:
+        raise UnmurkError(f"cannot load the bundled {entry.weights} ({error}): install unmurk again") from error
     return runner(replace(model, card=replace(model.card, name=name, summary=entry.summary)), runtime)
 
 

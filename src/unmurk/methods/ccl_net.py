@@ -26,9 +26,11 @@ def signed_planes(levels: Image) -> Floats:
 def network_inputs(rgb: Image, colour_size: int | None) -> dict[str, Floats]:
     """A batch of one: a uint8 picture in scaled Lab, and its a and b with a long side of at most `colour_size`."""
     lab = to_scaled_lab(rgb)
-    chroma = lab[..., 1:].astype(np.float32)
+    chroma: Image = lab[..., 1:].astype(np.float32)
     if colour_size is not None:
-        chroma = cv2.resize(chroma, size_within(*lab.shape[:2], colour_size)[::-1], interpolation=cv2.INTER_AREA)
+        chroma = cv2.resize(
+            chroma, size_within(lab.shape[0], lab.shape[1], colour_size)[::-1], interpolation=cv2.INTER_AREA
+        )
     return {"lab": signed_planes(lab)[None], "chroma": signed_planes(chroma)[None]}
 
 

@@ -10,6 +10,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypedDict, Unpack
 
+from unmurk.atomic import staging
 from unmurk.errors import UnmurkError
 from unmurk.media.metadata.exif import time_taken
 from unmurk.media.photo import Photo, read_photo, without_location, write_photo
@@ -93,7 +94,7 @@ def enhance_one(
 ) -> tuple[Path, FileReport]:
     """`enhance_file`, from parts that are ready, and with the report."""
     place = Place.choose(source, destination, output, overwrite)
-    with place.staging() as staged, known_as(staged, place.wanted):
+    with staging(place.wanted) as staged, known_as(staged, place.wanted):
         if is_clip(source):
             report = process_file(source, staged, load_look(), output, progress)
         else:

@@ -2,14 +2,11 @@
 
 import filecmp
 import os
-import secrets
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-from unmurk.atomic import PARTIAL_PREFIX
+from unmurk.atomic import writing
 from unmurk.errors import UnmurkError, UsageError
 from unmurk.media.photo import format_for
 from unmurk.media.photo_formats import WRITTEN_FORMATS
@@ -27,15 +24,6 @@ def is_same_file(first: Path, second: Path) -> bool:
 def protect_original(source: Path, destination: Path) -> None:
     if is_same_file(source, destination):
         raise UsageError(f"the result would overwrite the original, {source}")
-
-
-@contextmanager
-def writing(destination: Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        cause = "part of its path is not a folder" if isinstance(error, FileExistsError) else error.strerror
-        raise UnmurkError(f"cannot write {destination}: {cause}") from error
 
 
 @dataclass(frozen=True)
@@ -66,19 +54,6 @@ class Place:
         elif format_for(wanted, output.max_bytes) != WRITTEN_FORMATS[f".{output.format or wanted.suffix[1:].lower()}"]:
             raise UsageError(f"the format is {output.format}, but {wanted.name} names another")
         return place
-
-    def hidden_path(self) -> Path:
-        return self.wanted.with_name(f"{PARTIAL_PREFIX}{secrets.token_hex(6)}{self.wanted.suffix}")
-
-    @contextmanager
-    def staging(self) -> Iterator[Path]:
-        """A hidden path to write the result to, which is gone afterwards."""
-        staged = self.hidden_path()
-        try:
-            yield staged
-        finally:
-            with suppress(OSError):
-                staged.unlink()
 
     def settle(self, staged: Path) -> Path:
         """Give a finished result its name. A file with the same content already is that result."""

@@ -10,12 +10,12 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any, Protocol
 
-from unmurk.atomic import PARTIAL_PREFIX
+from unmurk.atomic import PARTIAL_PREFIX, hidden_beside, writing
 from unmurk.errors import UnmurkError, UsageError
 from unmurk.pipeline.job import Job, Outcome, file_hash
 from unmurk.pipeline.listing import RECORD_NAME, SUFFIXES, Found, Listing, result_names
 from unmurk.pipeline.output import MARK, Output, is_clip
-from unmurk.pipeline.placing import Place, is_same_file, writing
+from unmurk.pipeline.placing import Place, is_same_file
 from unmurk.pipeline.record import Entry, Record
 
 _STAGING = f"{PARTIAL_PREFIX}batch"
@@ -54,7 +54,7 @@ class Beside:
 
     def plan(self, found: Found) -> Job:
         place = self._place(found)
-        self._staged[found] = place.hidden_path()
+        self._staged[found] = hidden_beside(place.wanted)
         return Job(found.source, self._staged[found], place.wanted)
 
     def finish(self, found: Found, job: Job, outcome: Outcome) -> None:

@@ -43,7 +43,8 @@ def to_graph(
     model = program.model_proto
     graph = model.graph
     # The exporter's notes hold stack traces, with the paths of the machine that trained.
-    for part in (model, graph, *graph.node, *graph.input, *graph.output, *graph.initializer):
+    parts: list[Any] = [model, graph, *graph.node, *graph.input, *graph.output, *graph.initializer]
+    for part in parts:
         part.ClearField("metadata_props")
     graph.ClearField("value_info")
     return model

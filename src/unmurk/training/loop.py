@@ -18,6 +18,7 @@ from torch import nn
 
 from unmurk.errors import UsageError
 from unmurk.media.pairs import Pair, find_pairs
+from unmurk.text import printable
 from unmurk.training.checkpoint import Checkpoint
 from unmurk.training.data import split
 from unmurk.training.export import load_weights, write_model
@@ -66,7 +67,7 @@ def _paired(data: Path, report: bool) -> list[Pair]:
     if any(pair.reference is None for pair in found.pairs):
         raise UsageError(f"{data} must hold a raw/ and a reference/ folder, with files that pair up by name")
     for path in found.unmatched if report else ():
-        print(f"unmurk: left out {path}: it has no partner of the same name", file=sys.stderr)
+        print(f"unmurk: left out {printable(path)}: it has no partner of the same name", file=sys.stderr)
     return found.pairs
 
 

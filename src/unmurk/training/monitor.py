@@ -10,6 +10,7 @@ import numpy as np
 import torch
 
 from unmurk import metrics
+from unmurk.image import Image
 from unmurk.media.pairs import Pair
 from unmurk.media.photo import Photo, write_photo
 from unmurk.training.data import Pictures, reference_of, resized
@@ -27,17 +28,16 @@ class Monitor:
     @torch.no_grad()
     def check(self, stage: str, step: int, losses: dict[str, float]) -> dict[str, float]:
         """Score the network on the held-out pairs, save rows of raw, result and reference, and log it all."""
-        rows, scored = [], []
+        rows: list[Image] = []
+        scored = []
         for pair in self._held_out or self._recipe.pairs[:_SHOWN]:
             raw, reference = self._pictures[pair.raw], self._pictures[reference_of(pair)]
             result = self._recipe.restore(raw)
             if len(rows) < _SHOWN:
                 rows.append(np.hstack([raw, result, reference]))
             if self._held_out:
-                # A perfect match is infinite, which would hide every other picture in the mean.
-                psnr = min(metrics.psnr(result, reference), 100)
                 no_reference = metrics.uiqm(result), metrics.uciqe(result, variant="hsv")
-                scored.append((psnr, metrics.ssim(result, reference), *no_reference))
+                scored.append((metrics.psnr(result, reference), metrics.ssim(result, reference), *no_reference))
         means = np.mean(scored, axis=0).round(4).tolist() if scored else []
         scores = dict(zip(("psnr", "ssim", "uiqm", "uciqe_hsv"), means, strict=False))
         write_photo(Photo(np.vstack(rows)), self._out / "samples" / f"{stage}-{step:06}.jpg")

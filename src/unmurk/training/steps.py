@@ -39,7 +39,7 @@ def take_steps(recipe: Recipe[Any], stage: Stage, done: int) -> Iterator[dict[st
     for step, (torch_seed, batch) in zip(steps, loader, strict=True):
         torch.manual_seed(torch_seed)
         pending = iter(stage.losses(send_to_device(batch, accelerator.device), step))
-        logged = {}
+        logged: dict[str, float] = {}
         for optimiser in stage.optimisers:
             with accelerator.autocast():
                 terms = next(pending, None)

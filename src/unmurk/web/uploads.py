@@ -10,7 +10,7 @@ from pathlib import Path, PurePosixPath
 import anyio
 
 from unmurk.errors import UnmurkError
-from unmurk.media.photo import _SIGNATURES
+from unmurk.media.photo import format_by_content
 from unmurk.pipeline.file import known_as
 from unmurk.pipeline.listing import SUFFIXES
 
@@ -61,6 +61,6 @@ async def receive(chunks: AsyncIterable[bytes], name: str, folder: Path) -> Uplo
     if not path.suffix:
         # The result's format follows the name, so a nameless photo is named for what it holds.
         with path.open("rb") as file:
-            start = file.read(64)
-        name += next((f".{kind}" for kind, mark in _SIGNATURES.items() if re.match(mark, start, re.DOTALL)), "")
+            kind = format_by_content(file.read(64))
+        name += f".{kind}" if kind else ""
     return Upload(path, name)

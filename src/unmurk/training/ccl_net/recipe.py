@@ -36,7 +36,7 @@ class Crops:
     """
 
     def __init__(self, pairs: Sequence[Pair], side: int, patches: int = 1) -> None:
-        self.pairs, self.side, self.patches = pairs, side, patches
+        self.pairs, self.side, self.patches = list(pairs), side, patches
         self.whole = round((side if patches == 1 else max(side, 256)) * 286 / 256)
         self.pictures = Pictures(partial(_lab_square, side=self.whole))
         self.shifts: list[Image] = []

@@ -71,7 +71,7 @@ class View:
 class Samples:
     def __init__(self, pairs: Sequence[Pair], settings: NaturalSettings, *, whole: bool = False) -> None:
         """With `whole`, examples also carry the reference's thumbnail."""
-        self.pairs, self.settings, self.whole = pairs, settings, whole
+        self.pairs, self.settings, self.whole = list(pairs), settings, whole
         self.pictures = Pictures(partial(resized, width=_WIDTH, height=_HEIGHT))
         self.clear, self.murky = (
             [pair.raw for pair in find_pairs(Path(folder)).pairs] if folder else []
