@@ -117,7 +117,7 @@ def _neighbourly(plane: Integers, y: int, x: int) -> int:
 def _is_smooth(plane: Integers) -> bool:
     saved = 0
     for y, x in np.ndindex(plane.shape[0], plane.shape[1]):
-        level: int = plane[y, x]
+        level = int(plane[y, x])
         saved += abs(level) - abs(level - _neighbourly(plane, y, x))
     return saved > 0
 
