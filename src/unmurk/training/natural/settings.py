@@ -13,7 +13,7 @@ class NaturalSettings(Settings):
     recipe: ClassVar[str] = "unmurk.training.natural.recipe:NaturalRecipe"
 
     batch: int = setting(16, "Pictures in each step, for each process.", least=1)
-    steps: int = setting(2000, "Training steps.", least=1)
+    steps: int = setting(2400, "Training steps.", least=1)
     rate: float = setting(3e-3, "The peak learning rate.")
     weight_decay: float = setting(0.05, "AdamW's weight decay.")
     dropout: float = setting(0.1, "Dropout in the global head.", most=0.9)
@@ -38,9 +38,9 @@ class VividSettings(NaturalSettings):
     start_from: str | None = setting(
         "natural", "The first stage: its weights are the start, its results the negatives."
     )
-    steps: int = setting(600, "Training steps.", least=1)
+    steps: int = setting(300, "Training steps.", least=1)
     rate: float = setting(1e-3, "The peak learning rate.")
     backbone: Backbone = setting("vgg19", "The network in which the contrastive loss measures distance.")
-    contrast: float = setting(4.0, "The weight of the contrastive loss.")
-    contrastive_batch: int = setting(4, "Measure that loss on this many pictures of a batch.", least=1)
+    contrast: float = setting(3.0, "The weight of the contrastive loss.")
+    contrastive_batch: int = setting(3, "Measure that loss on this many pictures of a batch.", least=1)
     negative: float = setting(0.6, "The strength at which the first stage makes the negatives.", most=1)
