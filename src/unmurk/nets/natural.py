@@ -56,7 +56,7 @@ def _halving(inputs: int, outputs: int) -> nn.Sequential:
 class NaturalNet(nn.Module):
     """Untrained, it is a grey-world stretch: the heads start at zero and learn the departure from that."""
 
-    def __init__(self, width: int = 16, dropout: float = 0.0) -> None:
+    def __init__(self, width: int = 24, dropout: float = 0.0) -> None:
         super().__init__()
         self.stem = nn.Sequential(_halving(6, width), _halving(width, 2 * width))
         self.middle = _halving(2 * width, 2 * width)

@@ -39,6 +39,8 @@ class Stage:
     """The decay of a running average of the network's weights, which is what gets validated and kept."""
     clip: float | None = None
     """The largest gradient norm."""
+    batch: int | None = None
+    """In place of the run's batch size."""
     keep_best: bool = False
     """Keep the weights with the best validation PSNR, rather than the last."""
     prepare: Callable[[], None] = lambda: None

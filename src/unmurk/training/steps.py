@@ -34,7 +34,7 @@ def take_steps(recipe: Recipe[Any], stage: Stage, done: int) -> Iterator[dict[st
     accelerator, settings = recipe.accelerator, recipe.settings
     seed = (settings.seed, zlib.crc32(stage.name.encode()), accelerator.process_index)
     steps = range(done, stage.steps)
-    batches = _Batches(stage.sample, settings.batch, seed)
+    batches = _Batches(stage.sample, stage.batch or settings.batch, seed)
     loader = DataLoader(batches, batch_size=None, sampler=steps, num_workers=settings.workers)
     for step, (torch_seed, batch) in zip(steps, loader, strict=True):
         torch.manual_seed(torch_seed)

@@ -75,7 +75,8 @@ class CclNetRecipe(Recipe[CclNetSettings]):
         if network.colour is not None:
             adam = torch.optim.Adam(network.colour.parameters(), settings.colour_rate, betas=(0.5, 0.999))
             crops = Crops(self.pairs, settings.colour_size)
-            yield Stage("colour", settings.colour_steps, crops, self._colour_losses, [adam], _hold_then_fall)
+            steps, batch = settings.colour_steps, settings.colour_batch
+            yield Stage("colour", steps, crops, self._colour_losses, [adam], _hold_then_fall, batch=batch)
         if network.haze is not None:
             crops = Crops(self.pairs, settings.haze_size // 4 * 4, settings.haze_patches)
             prepare = partial(self._correct_colours, crops)

@@ -9,22 +9,25 @@ Ablation = Literal["none", "no-cc", "no-hr", "no-cl", "raw-negative"]
 
 _CPU = {
     "backbone": "vgg16",
-    "batch": 4,
+    "colour_batch": 4,
     "contrastive_batch": 2,
     "validation": 0.08,
-    "check_every": 3000,
+    "check_every": 10_000,
     "colour_size": 36,
     "colour_steps": 800,
     "cached_size": 104,
-    "haze_size": 48,
-    "haze_patches": 3,
-    "warm_up": 6000,
-    "haze_steps": 900,
+    "haze_size": 40,
+    "haze_patches": 4,
+    "warm_up": 10_000,
+    "haze_steps": 800,
     "haze_rate": 2e-4,
-    "haze_contrast": 0.35,
+    "haze_contrast": 0.22,
 }
 _ABLATION = _CPU | {
     "validation": 0.0,
+    "batch": 4,
+    "haze_size": 48,
+    "haze_patches": 3,
     "colour_size": 24,
     "colour_steps": 120,
     "cached_size": 32,
@@ -44,6 +47,7 @@ class CclNetSettings(Settings):
     presets: ClassVar[dict[str, dict[str, Any]]] = {"paper": {}, "cpu": _CPU, "ablation": _ABLATION}
 
     colour_steps: int = setting(15_000, "Steps for CC-Net: the paper's 150 epochs of 800 pairs.")
+    colour_batch: int | None = setting(None, "CC-Net's batch size. Default: --batch.", least=1)
     haze_steps: int = setting(15_000, "Steps for HR-Net.")
     warm_up: int = setting(0, "Cheap steps for HR-Net on SSIM and squared error, first; not in the paper.")
     colour_rate: float = setting(5e-4, "CC-Net's learning rate.")
