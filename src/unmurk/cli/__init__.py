@@ -1,6 +1,8 @@
 """The `unmurk` command. Each command's module imports what it needs only when it runs."""
 
+import os
 import re
+import sys
 from collections.abc import Sequence
 
 from cyclopts import App, CycloptsError
@@ -41,5 +43,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         # The parser quotes whatever it did not expect, which may be a camera's address with its password.
         complain(re.sub(r":/+\S*@", "://", " ".join(str(error).splitlines())))
         return 2 if isinstance(error, CycloptsError | UsageError) else 1
+    except BrokenPipeError:  # The reader, such as head, has seen enough. Python would flush once more at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
     except KeyboardInterrupt:
         return 130
