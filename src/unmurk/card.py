@@ -24,7 +24,7 @@ class Card:
     terms: str = "MIT"
     parameters: int = 0
     multiply_adds: int = 0
-    """Of the network, for one 620 x 460 picture."""
+    """Of the network, for one 620 x 460 picture; for UW-CVGAN, which resizes, one tile."""
     weights_hash: str = ""
     """SHA-256 of the model file, filled in when it is loaded."""
 

@@ -3,6 +3,7 @@ import signal
 import socket
 import subprocess
 import sys
+from functools import partial
 
 import httpx
 import pytest
@@ -17,9 +18,9 @@ def test_it_opens_the_browser_and_tidies_up_after_itself_and_a_killed_server(tmp
     (tmp_path / "unmurk-serve-killed" / "in-use").touch()
     environment = {**os.environ, "TMPDIR": str(tmp_path), "BROWSER": "echo opened %s"}
     command = [sys.executable, "-m", "unmurk", "serve", "--port", "0"]
-    with subprocess.Popen(
-        command, env=environment, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
-    ) as server:
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    hear_hangups = partial(signal.signal, signal.SIGHUP, signal.SIG_DFL)  # Under nohup the server would ignore them.
+    with subprocess.Popen(command, env=environment, preexec_fn=hear_hangups, **pipes) as server:
         try:
             address = server.stdout.readline().split()[-1]
             assert address.startswith("http://127.0.0.1:")

@@ -32,6 +32,11 @@ def test_sizes_are_the_papers():
     assert count_multiply_adds(network, torch.empty(1, 3, 460, 620)) == pytest.approx(470.6e9, rel=0.005)
 
 
+def test_the_fast_method_counts_its_own_arithmetic():
+    work = count_multiply_adds(CCLNet(), torch.empty(1, 3, 460, 620), torch.empty(1, 2, 83, 112))
+    assert unmurk.load("ccl-net-fast").card.multiply_adds == work
+
+
 def test_scaled_lab(pattern):
     assert lab_of(pattern).mean((0, 2, 3)).tolist() == pytest.approx([-0.0216, -0.2861, -0.0467], abs=1e-4)
     assert metrics.psnr(picture_of(lab_to_rgb(lab_of(pattern))), pattern) > 35

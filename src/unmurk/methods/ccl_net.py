@@ -1,5 +1,6 @@
 """Running CCL-Net's graph."""
 
+from dataclasses import replace
 from typing import ClassVar
 
 import cv2
@@ -10,6 +11,7 @@ from unmurk.methods.enhancer import ImageToImage, Runtime
 from unmurk.methods.model_file import ModelFile, check_inputs, open_session
 
 FAST_COLOUR_SIZE = 112
+_COLOUR_MULTIPLY_ADDS = 1_634_640  # For each pixel that CC-Net reads.
 _LOWEST, _SPAN = np.array([0, 42, 20], np.int32), np.array([255, 184, 203], np.int32)
 
 
@@ -52,3 +54,10 @@ class CclNetFast(CclNet):
     """The colour stage is 99% of the arithmetic and changes slowly across a picture, so it reads a reduced copy."""
 
     colour_size = FAST_COLOUR_SIZE
+
+    def __init__(self, model: ModelFile, runtime: Runtime) -> None:
+        super().__init__(model, runtime)
+        if self.card.kind == "ccl-net":  # The exact method's file, whose card counts the whole picture.
+            height, width = size_within(460, 620, FAST_COLOUR_SIZE)
+            saved = _COLOUR_MULTIPLY_ADDS * (460 * 620 - height * width)
+            self.card = replace(self.card, kind="ccl-net-fast", multiply_adds=self.card.multiply_adds - saved)
