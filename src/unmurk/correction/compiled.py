@@ -17,6 +17,14 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Below this many pixels a thread costs more to wake than it saves.
 _PIXELS_PER_THREAD = 200_000
+# Code that was just compiled must round as its cached copy does, or a rerun would give other bytes. So sums are never
+# reordered, and callees are always inlined: a call would reach differently optimised copies in the two cases.
+_OPTIONS: dict[str, Any] = {
+    "nogil": True,
+    "error_model": "numpy",
+    "fastmath": {"nnan", "ninf", "nsz", "contract"},
+    "forceinline": True,
+}
 
 
 class _QuickCache(FunctionCache):
@@ -30,8 +38,7 @@ class _QuickCache(FunctionCache):
 
 def compiled(function: Function) -> Function:
     """Compile on first call, without the GIL, and keep the machine code on disk where a folder is writable."""
-    options: dict[str, Any] = {"nogil": True, "fastmath": True, "error_model": "numpy"}
-    dispatcher: Any = numba.njit(**options)(function)
+    dispatcher: Any = numba.njit(**_OPTIONS)(function)
     with suppress(RuntimeError):  # Neither the install nor the home folder is writable.
         dispatcher._cache = _QuickCache(function)
     return cast(Function, dispatcher)
