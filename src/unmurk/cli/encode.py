@@ -5,6 +5,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
+from unmurk.cli.options import Flag
 from unmurk.errors import UsageError
 
 
@@ -30,7 +31,7 @@ def encode(
     tiles: int | None = None,
     method: str = "uw-cvgan",
     threads: int | None = None,
-    overwrite: Annotated[bool, Parameter(negative=())] = False,
+    overwrite: Flag = False,
 ) -> None:
     """Enhance a photo into a packet of a few kilobytes. The packet keeps no metadata: keep the original.
 

@@ -14,11 +14,9 @@ from typing import Annotated, Any
 
 from cyclopts import Parameter
 
-from unmurk.cli.options import LookOptions
+from unmurk.cli.options import Flag, LookOptions
 from unmurk.cli.reporting import complain, counted, progress_bar, say
 from unmurk.errors import UsageError
-
-Flag = Annotated[bool, Parameter(negative=())]
 
 
 def enhance(

@@ -1,13 +1,13 @@
 """`unmurk evaluate`."""
 
 import re
-import sys
 from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 from cyclopts import Parameter
 
+from unmurk.cli.reporting import complain
 from unmurk.errors import UsageError
 
 
@@ -67,7 +67,6 @@ def evaluate(
     from rich.progress import track
 
     from unmurk import evaluation
-    from unmurk.text import printable
 
     console = Console(stderr=True)
     result = evaluation.evaluate(
@@ -90,7 +89,7 @@ def evaluate(
         else iter,
     )
     for entry in result.skipped:
-        print("unmurk: left out:", printable(entry.reason), file=sys.stderr)
+        complain(f"left out: {entry.reason}")
     print(result)
     return 1 if result.skipped else 0
 

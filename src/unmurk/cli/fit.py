@@ -8,8 +8,8 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from unmurk.cli.enhance import Flag, check_inputs
-from unmurk.cli.options import LookOptions
+from unmurk.cli.enhance import check_inputs
+from unmurk.cli.options import Flag, LookOptions
 from unmurk.cli.reporting import complain, progress_bar, say
 from unmurk.errors import UnmurkError, UsageError
 

@@ -5,6 +5,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
+from unmurk.cli.options import Flag
 from unmurk.errors import needs_extra
 
 
@@ -13,7 +14,7 @@ def import_weights(
     /,
     *,
     output: Annotated[Path, Parameter(alias="-o")],
-    fast: Annotated[bool, Parameter(negative=())] = False,
+    fast: Flag = False,
 ) -> None:
     """Turn CCL-Net's official checkpoints into a model file for --method.
 

@@ -2,12 +2,15 @@
 
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
 if TYPE_CHECKING:
     from unmurk.methods.look import Look
+
+Flag = Annotated[bool, Parameter(negative=())]
+"""A switch with no --no- form."""
 
 
 @Parameter(name="*", negative=())
