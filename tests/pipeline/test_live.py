@@ -26,7 +26,7 @@ from unmurk import Correction, Enhancer, UnmurkError
 from unmurk.card import Card
 from unmurk.cli import main
 from unmurk.errors import UsageError
-from unmurk.media.video_feed import check_port, redacted
+from unmurk.media.video.feed import check_port, redacted
 from unmurk.methods.enhancer import Runtime
 from unmurk.methods.look import Look
 from unmurk.pipeline.live import enhance_live

@@ -51,7 +51,7 @@ def live(
     source_option
         NAME=VALUE for FFmpeg's reader, such as video_size=1280x720. May be repeated.
     """
-    from unmurk.media.video_feed import redacted
+    from unmurk.media.video.feed import redacted
     from unmurk.pipeline.live import enhance_live
 
     # Left to the parser, a stray address would be quoted whole, password and all.

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from unmurk.errors import UsageError
 from unmurk.media.photo_formats import PHOTO_SUFFIXES
-from unmurk.media.video_formats import VIDEO_SUFFIXES
+from unmurk.media.video.formats import VIDEO_SUFFIXES
 from unmurk.pipeline.file import AnyPath
 from unmurk.pipeline.output import Output
 

@@ -11,9 +11,9 @@ import numpy as np
 
 from unmurk.correction.compiled import thread_count
 from unmurk.errors import UnmurkError, UsageError
-from unmurk.media.video_feed import Feed
-from unmurk.media.video_frames import Layout, orientation_of
-from unmurk.media.video_sinks import open_sink
+from unmurk.media.video.feed import Feed
+from unmurk.media.video.frames import Layout, orientation_of
+from unmurk.media.video.sinks import open_sink
 from unmurk.methods.look import Look
 from unmurk.pipeline.frames import SteadyLook
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from unmurk.errors import UsageError
 from unmurk.media.photo_formats import BUDGET_FORMATS, WRITTEN_FORMATS
-from unmurk.media.video_formats import VIDEO_SUFFIXES, check_encoding, result_suffix
+from unmurk.media.video.formats import VIDEO_SUFFIXES, check_encoding, result_suffix
 
 MARK = "-unmurk"
 """Ends the name of a result that lies beside its original."""

@@ -10,7 +10,7 @@ from unmurk.atomic import writing
 from unmurk.errors import UnmurkError, UsageError
 from unmurk.media.photo import format_for
 from unmurk.media.photo_formats import WRITTEN_FORMATS
-from unmurk.media.video_formats import muxer_for
+from unmurk.media.video.formats import muxer_for
 from unmurk.pipeline.output import Output, is_clip
 
 

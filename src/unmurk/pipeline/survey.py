@@ -81,7 +81,7 @@ def _sampled(paths: list[Path], count: int, threads: int | None) -> Iterator[tup
 
 def _pictures(source: Path, frames: int, threads: int | None) -> Iterator[tuple[Image, int]]:
     if is_clip(source):
-        from unmurk.pipeline.video import sample_frames
+        from unmurk.media.video.stills import sample_frames
 
         yield from sample_frames(source, frames, threads)
     else:

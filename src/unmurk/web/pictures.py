@@ -12,11 +12,11 @@ from unmurk.image import Image, from_float, size_within, to_float, upright
 from unmurk.media.metadata import exif
 from unmurk.media.metadata.profiles import ADOBE_RGB, HDR_TRANSFERS, USUAL_GAMMA, profile_for
 from unmurk.media.photo import Photo, read_photo, write_photo
-from unmurk.media.video_frames import orientation_of
-from unmurk.media.video_reading import open_clip
+from unmurk.media.video.frames import orientation_of
+from unmurk.media.video.reading import open_clip
+from unmurk.media.video.stills import clip_seconds, frame_at
 from unmurk.pipeline.output import is_clip
 from unmurk.pipeline.photo import as_seen
-from unmurk.pipeline.video import clip_seconds, frame_at
 from unmurk.web.cache import Cache
 from unmurk.web.uploads import Upload, new_key
 

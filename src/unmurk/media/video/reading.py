@@ -12,11 +12,13 @@ import av
 from av.container import InputContainer
 from av.stream import Disposition
 
+from unmurk.correction.compiled import thread_count
 from unmurk.errors import UnmurkError
-from unmurk.media.video_formats import DEMUXERS
+from unmurk.media.video.formats import DEMUXERS
 
 MAX_PIXELS = 8192 * 8192
 LOCAL_ONLY = {"format_whitelist": DEMUXERS, "protocol_whitelist": "file"}
+_MOST_THREADS = 4  # Enough to outrun any encoder; each holds frames of its own.
 _STILL_BRANDS = ("heic", "heix", "mif1", "avif")
 _CLOCK_JUMP = (-0.5, 10.0)  # Seconds back and ahead beyond which an MPEG stream's clock was reset.
 _MATROSKA_OVERHEAD = 256  # Bytes between two blocks, at most, unless the demuxer skipped damage.
@@ -65,10 +67,8 @@ class Clip:
         self.start = Fraction(container.start_time or 0, av.time_base)
         self._shift = -self.start if self._own_clock else Fraction(0)
         self.start += self._shift
-        if (
-            self._demuxer == "matroska" and 0 < self.start < self.seconds
-        ):  # It counts from zero, however late it starts.
-            self.seconds -= self.start
+        if self._demuxer == "matroska" and 0 < self.start < self.seconds:
+            self.seconds -= self.start  # It counts from zero, however late it starts.
         self._packets = self._expected = self._frames = self._failures = self._concealed = 0
         self._damaged = False
         self._ends: dict[int, Fraction] = {}
@@ -192,7 +192,7 @@ class Clip:
 
 
 @contextmanager
-def open_clip(path: Path, threads: int) -> Iterator[Clip]:
+def open_clip(path: Path, threads: int | None) -> Iterator[Clip]:
     """Open a video file, or raise `UnmurkError` with the cause."""
     try:
         container = av.open(f"file:{path}", container_options=LOCAL_ONLY, metadata_errors="replace")
@@ -201,7 +201,7 @@ def open_clip(path: Path, threads: int) -> Iterator[Clip]:
         raise UnmurkError(f"cannot read {path}: {cause or 'it is not a video, or is damaged or unfinished'}") from error
     with container:
         try:
-            clip = Clip(container, threads)
+            clip = Clip(container, min(thread_count(threads), _MOST_THREADS))
         except UnmurkError as error:
             raise UnmurkError(f"cannot read {path}: {error}") from error
         yield clip

@@ -9,8 +9,8 @@ import av
 from av.container import OutputContainer
 from av.stream import Discard, Disposition, Stream
 
-from unmurk.media.video_metadata import kept_tags
-from unmurk.media.video_reading import Packet
+from unmurk.media.video.metadata import kept_tags
+from unmurk.media.video.reading import Packet
 
 # The timecode and chapter tracks are written anew, and GoPro's recovery track describes the old file's bytes.
 _REBUILT = ("GoPro TCD", "GoPro SOS")

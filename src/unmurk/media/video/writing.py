@@ -9,12 +9,12 @@ from av.container import OutputContainer
 
 from unmurk.atomic import atomic_path
 from unmurk.errors import UnmurkError
-from unmurk.media.video_encoding import Encoder
-from unmurk.media.video_formats import muxer_for
-from unmurk.media.video_frames import display_matrix, side_data
-from unmurk.media.video_metadata import camcorder_date, copy_camera_boxes, kept_tags
-from unmurk.media.video_reading import Clip, Item
-from unmurk.media.video_tracks import Tracks
+from unmurk.media.video.encoding import Encoder
+from unmurk.media.video.formats import muxer_for
+from unmurk.media.video.frames import display_matrix, side_data
+from unmurk.media.video.metadata import camcorder_date, copy_camera_boxes, kept_tags
+from unmurk.media.video.reading import Clip, Item
+from unmurk.media.video.tracks import Tracks
 
 _QUICKTIME = ("mp4", "mov")
 

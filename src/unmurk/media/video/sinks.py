@@ -10,12 +10,12 @@ import av
 from av.container import OutputContainer
 
 from unmurk.errors import UnmurkError, UsageError
-from unmurk.media.video_encoding import Encoder
-from unmurk.media.video_feed import CLOCK, Arrival, check_port, redacted
-from unmurk.media.video_formats import MUXERS, check_encoding, muxer_for
-from unmurk.media.video_frames import Layout
-from unmurk.media.video_mjpeg import MjpegServer
-from unmurk.media.video_writing import writing
+from unmurk.media.video.encoding import Encoder
+from unmurk.media.video.feed import CLOCK, Arrival, check_port, redacted
+from unmurk.media.video.formats import MUXERS, check_encoding, muxer_for
+from unmurk.media.video.frames import Layout
+from unmurk.media.video.mjpeg import MjpegServer
+from unmurk.media.video.writing import writing
 
 # A recording must play up to the moment at which the power or the disk gave out.
 _OPTIONS = {

@@ -14,9 +14,9 @@ from av.video.reformatter import ColorRange
 from unmurk.correction import Correction
 from unmurk.correction.yuv import Coding
 from unmurk.errors import UnmurkError, UsageError
-from unmurk.media.video_encoding import DEFAULT_QUALITY
-from unmurk.media.video_feed import CLOCK, Arrival, redacted
-from unmurk.media.video_frames import Layout, orientation_of
+from unmurk.media.video.encoding import DEFAULT_QUALITY
+from unmurk.media.video.feed import CLOCK, Arrival, redacted
+from unmurk.media.video.frames import Layout, orientation_of
 
 _LOOPBACK = ("127.0.0.1", "localhost", "::1")
 _JPEG = Coding(0.299, 0.114, full_range=True)  # Browsers assume it, whatever the video was.

@@ -15,7 +15,7 @@ import av
 from av.container import InputContainer
 
 from unmurk.errors import UnmurkError, UsageError
-from unmurk.media.video_reading import LOCAL_ONLY, frame_rate, main_video
+from unmurk.media.video.reading import LOCAL_ONLY, frame_rate, main_video
 
 CLOCK = Fraction(1, 90000)
 _SCHEMES = {

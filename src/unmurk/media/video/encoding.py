@@ -9,9 +9,9 @@ import av
 from av.container import OutputContainer
 from av.video.frame import PictureType
 
-from unmurk.media.video_formats import CODECS, default_codec
-from unmurk.media.video_frames import Layout, bits_of, chroma_of, display_matrix, side_data
-from unmurk.media.video_reading import Packet
+from unmurk.media.video.formats import CODECS, default_codec
+from unmurk.media.video.frames import Layout, bits_of, chroma_of, display_matrix, side_data
+from unmurk.media.video.reading import Packet
 
 DEFAULT_QUALITY = 70
 _X264 = "mbtree=1:rc-lookahead=10:b-adapt=0:bframes=2:b-pyramid=none:weightp=0:weightb=0:partitions=none"

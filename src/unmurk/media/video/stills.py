@@ -1,0 +1,68 @@
+"""Looking at single frames of a clip."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+import av
+import numpy as np
+
+from unmurk.errors import UsageError
+from unmurk.image import Image, from_float, upright
+from unmurk.media.video.frames import Layout, orientation_of
+from unmurk.media.video.reading import Clip, open_clip
+
+
+def clip_seconds(source: Path) -> float:
+    """How long a clip plays."""
+    with open_clip(source, 1) as clip:
+        return _length(clip)
+
+
+def frame_at(source: Path, seconds: float) -> Image:
+    """The frame on show at a time, as a method sees it: upright SDR RGB, uint8, or uint16 from a deeper clip."""
+    if not np.isfinite(seconds):
+        raise UsageError(f"a time in a clip must be a finite number of seconds, got {seconds}")
+    return np.ascontiguousarray(upright(*_stored_frame(source, seconds, None)))
+
+
+def sample_frames(source: Path, count: int, threads: int | None = None) -> Iterator[tuple[Image, int]]:
+    """Up to `count` frames spread evenly over a clip, as stored and each with its orientation."""
+    with open_clip(source, 1) as clip:
+        length = _length(clip)
+        count = min(count, max(1, round(length * clip.rate)))
+    for index in range(count):
+        yield _stored_frame(source, (index + 0.5) * length / count, threads)
+
+
+def _stored_frame(source: Path, seconds: float, threads: int | None) -> tuple[Image, int]:
+    with open_clip(source, threads) as clip:
+        frame = _seek(clip, seconds) or _last_by(clip, iter(clip), seconds) or clip.first_frame
+        layout = Layout.of(frame)
+        picture = layout.planes(layout.conform(frame)).shown(layout.height, layout.width)
+        return from_float(picture, np.uint8 if layout.coding.bits == 8 else np.uint16), orientation_of(clip.first_frame)
+
+
+def _length(clip: Clip) -> float:
+    # A recording that was never closed states no length.
+    return clip.seconds or max(clip.time_of(i) for i in clip if isinstance(i, av.VideoFrame)) + float(1 / clip.rate)
+
+
+def _seek(clip: Clip, seconds: float) -> av.VideoFrame | None:
+    within = min(seconds, clip.seconds)
+    # Without an index a seek can land past the key frame, so each try starts further back.
+    with suppress(av.FFmpegError):
+        for lead in (0, 2, 16, within + 1) if within > 0 else ():
+            if frame := _last_by(clip, clip.frames_from(within - lead), seconds):
+                return frame
+    return None
+
+
+def _last_by(clip: Clip, items: Iterator[object], seconds: float) -> av.VideoFrame | None:
+    last = None
+    for item in items:
+        if isinstance(item, av.VideoFrame):
+            if clip.time_of(item) > seconds + 1e-4:
+                break
+            last = item
+    return last
