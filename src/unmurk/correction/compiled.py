@@ -1,10 +1,12 @@
 """Compiling pixel loops, and running them over bands of rows on several threads."""
 
 import os
+import zlib
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import cache
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
@@ -25,6 +27,8 @@ _OPTIONS: dict[str, Any] = {
     "fastmath": {"nnan", "ninf", "nsz", "contract"},
     "forceinline": True,
 }
+# Numba checks only a function's own file, so after an update it would run stale copies of what it calls from these.
+_SHARED = zlib.crc32(b"".join(Path(__file__).with_stem(name).read_bytes() for name in ("compiled", "kernel", "hdr")))
 
 
 class _QuickCache(FunctionCache):
@@ -38,6 +42,7 @@ class _QuickCache(FunctionCache):
 
 def compiled(function: Function) -> Function:
     """Compile on first call, without the GIL, and keep the machine code on disk where a folder is writable."""
+    function.__qualname__ += f"_{_SHARED:08x}"
     dispatcher: Any = numba.njit(**_OPTIONS)(function)
     with suppress(RuntimeError):  # Neither the install nor the home folder is writable.
         dispatcher._cache = _QuickCache(function)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from unmurk.correction import hdr
-from unmurk.correction.dependent import compiled_with_kernel
+from unmurk.correction.compiled import compiled
 from unmurk.correction.kernel import TILE, clip
 from unmurk.image import Floats, Image, from_float, to_float
 
@@ -22,7 +22,7 @@ def from_sdr(corrected: Floats, signal: Image, transfer: str, wide: bool) -> Ima
     return from_float(pixels, signal.dtype)
 
 
-@compiled_with_kernel
+@compiled
 def _convert(pixels: Floats, corrected: Floats, transfer: Floats, primaries: Floats) -> None:
     """In place: to SDR, and then, if there are `corrected` pixels, from those back to HDR."""
     tile, spare = np.zeros(3 * TILE, np.float32), np.empty(hdr.SPARE, np.float32)
@@ -38,7 +38,7 @@ def _convert(pixels: Floats, corrected: Floats, transfer: Floats, primaries: Flo
                 pixels[start + x, channel] = tile[channel * TILE + x]
 
 
-@compiled_with_kernel
+@compiled
 def _load(tile: Floats, pixels: Floats, count: int) -> None:
     for x in range(count):
         for channel in range(3):

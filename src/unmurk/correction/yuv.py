@@ -7,8 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from unmurk.correction import hdr
-from unmurk.correction.compiled import over_bands
-from unmurk.correction.dependent import compiled_with_kernel
+from unmurk.correction.compiled import compiled, over_bands
 from unmurk.correction.kernel import BLUE, GREEN, RED, TILE, Program, clip, correct_tile, new_tiles, seek_row
 from unmurk.correction.value import Correction
 from unmurk.image import Floats, Image
@@ -90,7 +89,7 @@ class Planes:
         over_bands(_correct, rows, height * self.width, threads, *frame, correction.program(small), *conversions)
 
 
-@compiled_with_kernel
+@compiled
 def _average(plane: Image, width: int, small: Floats) -> None:
     tall, wide = len(plane) / small.shape[0], width / small.shape[1]
     sums = np.empty(width, np.float32)
@@ -111,12 +110,12 @@ def _average(plane: Image, width: int, small: Floats) -> None:
             small[cell_y, cell_x] = total
 
 
-@compiled_with_kernel
+@compiled
 def _weigh(row: tuple[np.float32, ...], first: np.float32, second: np.float32, third: np.float32) -> np.float32:
     return row[3] + row[0] * first + row[1] * second + row[2] * third
 
 
-@compiled_with_kernel
+@compiled
 def _load(tile: Floats, spare: Floats, count: int, luma: Image, cb: Floats, cr: Floats, how: _Conversion) -> None:
     red, green, blue = how.to_rgb
     for x in range(count):
@@ -128,7 +127,7 @@ def _load(tile: Floats, spare: Floats, count: int, luma: Image, cb: Floats, cr: 
         hdr.to_sdr(tile, spare, how.transfer, how.primaries)
 
 
-@compiled_with_kernel
+@compiled
 def _store(tile: Floats, spare: Floats, count: int, luma: Image, chroma: Floats, how: _Conversion) -> None:
     if len(how.transfer):
         hdr.from_sdr(tile, spare, how.transfer, how.primaries)
@@ -140,7 +139,7 @@ def _store(tile: Floats, spare: Floats, count: int, luma: Image, chroma: Floats,
         chroma[_NEW_CR + x] += _weigh(to_cr, r, g, b)
 
 
-@compiled_with_kernel
+@compiled
 def _show(codes: Floats, picture: Floats, how: _Conversion) -> None:
     tile, spare = new_tiles(1)[0][0], np.empty(hdr.SPARE, np.float32)
     for start in range(0, codes.shape[1], TILE):
@@ -150,7 +149,7 @@ def _show(codes: Floats, picture: Floats, how: _Conversion) -> None:
             pixels[3 * x], pixels[3 * x + 1], pixels[3 * x + 2] = tile[RED + x], tile[GREEN + x], tile[BLUE + x]
 
 
-@compiled_with_kernel
+@compiled
 def _spread(codes: Image, count: int, halved: bool, spread: Floats, sums: Floats) -> None:
     if halved:
         for x in range((count + 1) // 2):
@@ -162,7 +161,7 @@ def _spread(codes: Image, count: int, halved: bool, spread: Floats, sums: Floats
         sums[x] = 0
 
 
-@compiled_with_kernel
+@compiled
 def _gather(codes: Image, count: int, halved: bool, sums: Floats, rows: int, top_code: np.float32) -> None:
     share = np.float32(1 / rows)
     if halved:
@@ -175,7 +174,7 @@ def _gather(codes: Image, count: int, halved: bool, sums: Floats, rows: int, top
             codes[x] = np.int32(min(sums[x] * share + _HALF, top_code))
 
 
-@compiled_with_kernel
+@compiled
 def _correct(
     top: int,
     bottom: int,
