@@ -6,16 +6,28 @@ from unmurk.cli import main
 from unmurk.methods.catalogue import CATALOGUE
 
 
-@pytest.mark.parametrize("words", [["polish"], ["live", "-", "-", "--seconds", "rtsp://me:secret@camera/main"]])
-def test_a_wrong_call_gets_one_line_and_no_password(words, capsys):
-    assert main(words) == 2
-    message = capsys.readouterr().err
-    assert message.count("\n") == 1
-    assert "secret" not in message
-
-
 def test_methods_lists_the_catalogue_and_shows_a_card(capsys):
     assert main(["methods"]) == 0
     assert [line.split()[0] for line in capsys.readouterr().out.splitlines()] == list(CATALOGUE)
     assert main(["methods", "natural"]) == 0
     assert json.loads(capsys.readouterr().out)["parameters"] > 0
+
+
+@pytest.mark.parametrize(
+    "command",
+    ["{}", "live - - {}", "live - - --seconds {}", "live - --source={}", "enhance {}", "encode {} -o a", "methods {}"],
+)
+@pytest.mark.parametrize(
+    "address",
+    [
+        "rtsp://me:secret secret@127.0.0.1/a",
+        "http://127.0.0.1/a?key=secret",
+        "rtsp://127.0.0.1/secret",
+        "me:secret@cam",
+    ],
+)
+def test_a_misplaced_address_gets_one_line_and_no_password(command, address, capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert main([word.format(address) for word in command.split()]) in (1, 2)
+    (line,) = capsys.readouterr().err.splitlines()
+    assert "secret" not in line

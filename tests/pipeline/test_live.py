@@ -18,15 +18,12 @@ from itertools import count
 import av
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from PIL import Image
 
 from unmurk import Correction, Enhancer, UnmurkError
 from unmurk.card import Card
 from unmurk.cli import main
 from unmurk.errors import UsageError
-from unmurk.media.video.feed import check_port, redacted
 from unmurk.methods.enhancer import Runtime
 from unmurk.methods.look import Look
 from unmurk.pipeline.live import enhance_live
@@ -259,21 +256,6 @@ def test_a_wrong_password_fails_at_once_and_is_not_shown(tmp_path, capfd):
     assert not list(tmp_path.iterdir())
 
 
-@given(
-    st.text("aZ9@:/?#=&%! ", max_size=6),
-    st.sampled_from(["rtsp://u:{}@cam:554/a", "rtsp://cam/a?pw={}", "rtsp:/u:{}@cam"]),
-)
-def test_no_password_survives_redaction(awkward, form):
-    assert "XX" not in redacted(form.format(f"XX{awkward}XX"))
-    assert redacted("rtsp://u:p@cam:554/a") == "rtsp://cam:554"
-
-
-@pytest.mark.parametrize("stray", ["rtsp://u:s3cret@127.0.0.1", "--source=rtsp://u:s3cret@127.0.0.1"])
-def test_a_stray_address_is_not_quoted(clip, tmp_path, capfd, stray):
-    assert main(["live", str(clip), str(tmp_path / "out.mp4"), stray]) == 2
-    assert "s3cret" not in capfd.readouterr().err
-
-
 def test_limits_on_time(clip, tmp_path):
     assert enhance_live(str(clip), str(tmp_path / "short.ts"), REDDER, seconds=0.1).frames < 12
     with pytest.raises(UnmurkError, match="no frame from rtsp://127"):
@@ -293,12 +275,6 @@ def test_wrong_calls_lose_nothing(clip, tmp_path):
         with pytest.raises(error, match=cause):
             enhance_live(str(source), str(destination), REDDER)
     assert (clip.read_bytes(), list(tmp_path.iterdir())) == (content, [])
-
-
-def test_a_port_out_of_range_is_not_taken_for_another():
-    check_port("udp://127.0.0.1:65535?pkt_size=188")
-    with pytest.raises(UnmurkError, match="65535"):
-        check_port("rtsp://diver:secret@127.0.0.1:65536/main")
 
 
 def test_a_mistyped_address_is_not_quoted_as_a_file(clip, capfd):

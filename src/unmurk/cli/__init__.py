@@ -1,13 +1,13 @@
 """The `unmurk` command. Each command's module imports what it needs only when it runs."""
 
 import os
-import re
 import sys
 from collections.abc import Sequence
 
 from cyclopts import App, CycloptsError
 
 from unmurk import __version__
+from unmurk.addresses import without_passwords
 from unmurk.cli.reporting import complain
 from unmurk.errors import UnmurkError, UsageError
 
@@ -41,7 +41,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return app(arguments, exit_on_error=False, print_error=False) or 0
     except (CycloptsError, UnmurkError) as error:
         # The parser quotes whatever it did not expect, which may be a camera's address with its password.
-        complain(re.sub(r":/+\S*@", "://", " ".join(str(error).splitlines())))
+        complain(without_passwords(" ".join(str(error).splitlines())))
         return 2 if isinstance(error, CycloptsError | UsageError) else 1
     except BrokenPipeError:  # The reader, such as head, has seen enough. Python would flush once more at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -3,7 +3,6 @@
 import atexit
 import gc
 import os
-import re
 import signal
 import sys
 from contextlib import suppress
@@ -16,7 +15,6 @@ from cyclopts import Parameter
 
 from unmurk.cli.options import Flag, LookOptions
 from unmurk.cli.reporting import complain, counted, progress_bar, say
-from unmurk.errors import UsageError
 
 
 def enhance(
@@ -54,7 +52,6 @@ def enhance(
     ray
         The address of a Ray cluster to run on. Its machines must see the files under the same paths.
     """
-    check_inputs(inputs)
     _start_and_end_quickly()
     with suppress(ValueError):  # Off the main thread. Unhandled, termination would leave a hidden, partial clip.
         signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
@@ -65,14 +62,6 @@ def enhance(
     return _many(inputs, output, **asdict(look), **stored, overwrite=overwrite, ray=ray)
 
 
-def check_inputs(inputs: tuple[Path, ...]) -> None:
-    if not inputs:
-        raise UsageError("give at least one photo, clip or folder")
-    # Taken for a missing file, an address would be quoted whole, password and all.
-    if any(re.match(r"\w{2,}:[/\\]", str(path)) and not os.path.lexists(path) for path in inputs):
-        raise UsageError("an address is not a file: for cameras and streams, use unmurk live")
-
-
 def _start_and_end_quickly() -> None:
     """The libraries make far more objects as they load than the work does, and none of them is garbage."""
     gc.set_threshold(100_000)
@@ -81,7 +70,8 @@ def _start_and_end_quickly() -> None:
 
 
 def _one(source: Path, destination: str | None, look: LookOptions, stored: dict[str, Any], overwrite: bool) -> int:
-    from unmurk.pipeline.file import enhance_one, load_look
+    from unmurk.pipeline.arguments import load_look
+    from unmurk.pipeline.file import enhance_one
     from unmurk.pipeline.output import Output
 
     output, loader = Output(**stored), partial(load_look, **asdict(look))

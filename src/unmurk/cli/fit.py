@@ -8,7 +8,6 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from unmurk.cli.enhance import check_inputs
 from unmurk.cli.options import Flag, LookOptions
 from unmurk.cli.reporting import complain, progress_bar, say
 from unmurk.errors import UnmurkError, UsageError
@@ -48,7 +47,6 @@ def fit(
     from unmurk.correction import files
     from unmurk.pipeline import survey
 
-    check_inputs(inputs)
     files.check_name(output)
     if even_lighting and output.suffix.lower() == ".cube":
         raise UsageError("a LUT treats every place alike, so --even-lighting needs a .json look")

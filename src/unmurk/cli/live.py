@@ -16,15 +16,14 @@ from unmurk.errors import UsageError
 if TYPE_CHECKING:
     from unmurk.pipeline.live import LiveStatus
 
-_Address = Annotated[str, Parameter(allow_leading_hyphen=True)]
 _SECONDS_BETWEEN_LOG_LINES = 5
 
 
 def live(
-    source: _Address,
-    destination: _Address,
+    source: str,
+    destination: str,
     /,
-    *unexpected: Annotated[str, Parameter(allow_leading_hyphen=True, show=False)],
+    *,
     look: LookOptions = LookOptions(),  # noqa: B008
     codec: str | None = None,
     quality: int | None = None,
@@ -51,12 +50,8 @@ def live(
     source_option
         NAME=VALUE for FFmpeg's reader, such as video_size=1280x720. May be repeated.
     """
-    from unmurk.media.video.feed import redacted
     from unmurk.pipeline.live import enhance_live
 
-    # Left to the parser, a stray address would be quoted whole, password and all.
-    if stray := [word for word in (source, destination) if word.startswith("--")] or unexpected:
-        raise UsageError(f"unexpected argument: {redacted(stray[0])}")
     if not all("=" in option for option in source_option):
         raise UsageError("a source option must have the form NAME=VALUE")
     terminal, reports = sys.stderr.isatty(), count()

@@ -9,12 +9,13 @@ from itertools import chain
 from pathlib import Path
 from typing import Unpack
 
+from unmurk.addresses import as_file
 from unmurk.correction.compiled import thread_count
 from unmurk.errors import UnmurkError
 from unmurk.methods.catalogue import CATALOGUE
-from unmurk.pipeline.file import AnyPath, LookKeywords, Progress, load_look
+from unmurk.pipeline.arguments import AnyPath, LookKeywords, Progress, as_paths, load_look
 from unmurk.pipeline.job import Job, Outcome, Task, crashed, describe
-from unmurk.pipeline.listing import Found, Listing, as_paths
+from unmurk.pipeline.listing import Found, Listing
 from unmurk.pipeline.output import MARK, Output, is_clip
 from unmurk.pipeline.targets import Beside, Target, open_folder
 from unmurk.pipeline.workers import Pool, local_pool
@@ -70,7 +71,7 @@ def enhance_many(
         files = [path for path in paths if path not in folders]
         mirrors = [([path], Path(f"{path.resolve()}{MARK}")) for path in folders]
     else:
-        files, mirrors = [], [(paths, Path(destination))]
+        files, mirrors = [], [(paths, as_file(destination))]
     beside = Beside(files, output, overwrite)
     listings = [Listing(sources, output, leave_out=folder) for sources, folder in mirrors]
     batch.total = sum(1 for _ in chain(beside, *listings))

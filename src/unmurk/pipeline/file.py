@@ -1,29 +1,24 @@
 """Enhancing one file, photo or clip."""
 
 import logging
-import os
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypedDict, Unpack
+from typing import TYPE_CHECKING, Any, Unpack
 
 from unmurk.atomic import staging
 from unmurk.errors import UnmurkError
 from unmurk.media.metadata.exif import time_taken
 from unmurk.media.photo import Photo, read_photo, without_location, write_photo
+from unmurk.pipeline.arguments import AnyPath, LookKeywords, Progress, load_look
 from unmurk.pipeline.output import Output, is_clip
 from unmurk.pipeline.placing import Place
 
 if TYPE_CHECKING:
-    from unmurk.correction import Correction
-    from unmurk.methods.look import Colour, Look, Method
-
-Progress = Callable[[float, float], None]
-"""Is told how much is done, and how much there is in all."""
-AnyPath = str | os.PathLike[str]
+    from unmurk.methods.look import Look
 
 
 @dataclass(frozen=True)
@@ -35,19 +30,6 @@ class FileReport:
     unreadable_frames: int = 0
     taken: str = ""
     """When a photo was taken, as its EXIF says."""
-
-
-class LookKeywords(TypedDict, total=False):
-    """The fields of `Look`, as the public functions take them."""
-
-    method: "Method"
-    strength: float
-    warmth: float
-    grey: "Colour | None"
-    correction: "Correction | AnyPath | None"
-    device: str
-    threads: int | None
-    working_size: int | None
 
 
 def process_file(
@@ -103,16 +85,6 @@ def enhance_one(
                 look = load_look()
             report = _process_photo(photo.result(), staged, look, output)
         return place.settle(staged), report
-
-
-def load_look(**options: Unpack[LookKeywords]) -> "Look":
-    """A `Look` from a caller's keywords, with its method loaded, so that a wrong one is refused before any work."""
-    from unmurk.methods.look import Look
-
-    look = Look.of(**options)
-    if look.correction is None:
-        _ = look.enhancer
-    return look
 
 
 def enhance_file(

@@ -10,7 +10,8 @@ import numpy as np
 from unmurk import __version__
 from unmurk.errors import UnmurkError
 from unmurk.methods.look import Look
-from unmurk.pipeline.file import FileReport, Progress, known_as, process_file
+from unmurk.pipeline.arguments import Progress
+from unmurk.pipeline.file import FileReport, known_as, process_file
 from unmurk.pipeline.output import Output
 
 

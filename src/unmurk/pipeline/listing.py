@@ -3,14 +3,12 @@
 import os
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from unmurk.errors import UsageError
 from unmurk.media.photo_formats import PHOTO_SUFFIXES
 from unmurk.media.video.formats import VIDEO_SUFFIXES
-from unmurk.pipeline.file import AnyPath
 from unmurk.pipeline.output import Output
 
 RECORD_NAME = "unmurk-record.jsonl"
@@ -24,18 +22,6 @@ class Found(NamedTuple):
     """The result's path within the output folder, with forward slashes."""
     problem: str = ""
     """Why this source, a folder, could not be listed."""
-
-
-def as_paths(inputs: AnyPath | Iterable[AnyPath]) -> list[Path]:
-    """One input or several, without those that another is or holds."""
-    given = [inputs] if isinstance(inputs, str | os.PathLike) else inputs
-    real: dict[Path, Path] = {}
-    for path in given:
-        real.setdefault(Path(os.path.realpath(path)), Path(path))
-    paths = [path for where, path in real.items() if real.keys().isdisjoint(where.parents)]
-    if not paths:
-        raise UsageError("give at least one photo, clip or folder")
-    return paths
 
 
 def _folded(name: str) -> str:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
+from unmurk.addresses import as_file
 from unmurk.atomic import writing
 from unmurk.errors import UnmurkError, UsageError
 from unmurk.media.photo import format_for
@@ -36,11 +37,11 @@ class Place:
     @classmethod
     def choose(cls, source: Path, destination: str | os.PathLike[str] | None, output: Output, overwrite: bool) -> Self:
         """Check a call for one file, before any work is done."""
-        if os.path.isdir(source):  # noqa: PTH112
+        if os.path.isdir(as_file(source)):  # noqa: PTH112
             raise UsageError(f"{source} is a folder: use enhance_many")
         if is_clip(source) and (output.format or output.max_bytes):
             raise UsageError("a format and a byte budget are for photos; a clip's result takes its format from -o")
-        wanted = source.parent if destination is None else Path(destination)
+        wanted = source.parent if destination is None else as_file(destination)
         if destination is None or os.fspath(destination).endswith(("/", os.sep)) or _is_folder(wanted):
             if is_same_file(wanted, source.parent) or destination is None:
                 return cls(wanted / output.default_name(source), overwrite, numbered=True)

@@ -14,8 +14,8 @@ from unmurk.errors import UnmurkError, UsageError
 from unmurk.image import LUMA, Floats, Image, size_within, upright
 from unmurk.media.photo import read_photo
 from unmurk.methods.look import Look
-from unmurk.pipeline.file import AnyPath, LookKeywords, Progress, load_look
-from unmurk.pipeline.listing import Listing, as_paths
+from unmurk.pipeline.arguments import AnyPath, LookKeywords, Progress, as_paths, load_look
+from unmurk.pipeline.listing import Listing
 from unmurk.pipeline.output import Output, is_clip
 from unmurk.pipeline.photo import as_seen
 

@@ -1,6 +1,5 @@
 """Enhancing a video file."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,6 +12,7 @@ from unmurk.media.video.reading import open_clip
 from unmurk.media.video.stills import clip_seconds, frame_at
 from unmurk.media.video.writing import create_result
 from unmurk.methods.look import Look
+from unmurk.pipeline.arguments import Progress
 from unmurk.pipeline.frames import SteadyLook
 from unmurk.pipeline.placing import protect_original
 
@@ -39,7 +39,7 @@ def enhance_video(
     codec: str | None = None,
     quality: int | None = None,
     strip_location: bool = False,
-    progress: Callable[[float, float], None] | None = None,
+    progress: Progress | None = None,
 ) -> VideoReport:
     """Write an enhanced copy of a clip, whole or not at all.
 

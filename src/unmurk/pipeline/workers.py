@@ -15,7 +15,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from typing import IO, Any, NamedTuple
 
-from unmurk.pipeline.file import Progress
+from unmurk.pipeline.arguments import Progress
 from unmurk.pipeline.job import Job, Outcome, Task, crashed
 
 # Each worker is one core's work already. glibc would hand each picture's memory back, only to fault it in again.

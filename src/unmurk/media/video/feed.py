@@ -1,6 +1,5 @@
 """A camera or stream, read on its own thread so that only the newest frame is ever waiting."""
 
-import re
 import sys
 import threading
 import time
@@ -14,6 +13,7 @@ from typing import Any
 import av
 from av.container import InputContainer
 
+from unmurk.addresses import check_port, redacted
 from unmurk.errors import UnmurkError, UsageError
 from unmurk.media.video.reading import LOCAL_ONLY, frame_rate, main_video
 
@@ -32,23 +32,6 @@ _OPEN_SECONDS, _SILENCE_SECONDS, _RETRY_SECONDS = 5.0, 2.0, 0.25
 _NO_PICTURE_SECONDS = 20.0  # Of data that decodes to nothing; longer than any camera waits between key frames.
 _BURST_SECONDS = 0.25
 _REFUSALS = (av.HTTPUnauthorizedError, av.HTTPForbiddenError, av.HTTPNotFoundError, av.ProtocolNotFoundError)
-
-
-def redacted(address: str) -> str:
-    """An address that is safe to log. Cameras take passwords before the host, in the path and in the query."""
-    scheme, found, rest = address.partition("://")
-    if not found or not re.fullmatch(r"\w+", scheme):
-        return "the address given" if re.search(r"[@=]", address) else address
-    login, _, place = rest.rpartition("@")
-    host = re.match(r"(\[[\da-f:]+\]|[\w.-]*)(:\d+)?(?=[/?]|$)", place, re.I)
-    return f"{scheme}://{host[0] if host and not re.search('[?=]', login) else '...'}"
-
-
-def check_port(address: str) -> None:
-    """FFmpeg would take a port that is too large for another one."""
-    port = re.search(r":(\d+)$", name := redacted(address))
-    if port and not 0 < int(port[1]) < 2**16:
-        raise UsageError(f"{name} needs a port from 1 to 65535")
 
 
 @dataclass(frozen=True)

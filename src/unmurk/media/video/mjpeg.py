@@ -11,11 +11,12 @@ from urllib.parse import urlsplit
 import av
 from av.video.reformatter import ColorRange
 
+from unmurk.addresses import redacted
 from unmurk.correction import Correction
 from unmurk.correction.yuv import Coding
 from unmurk.errors import UnmurkError, UsageError
 from unmurk.media.video.encoding import DEFAULT_QUALITY
-from unmurk.media.video.feed import CLOCK, Arrival, redacted
+from unmurk.media.video.feed import CLOCK, Arrival
 from unmurk.media.video.frames import Layout, orientation_of
 
 _LOOPBACK = ("127.0.0.1", "localhost", "::1")

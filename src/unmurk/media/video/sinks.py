@@ -9,9 +9,10 @@ from typing import Protocol
 import av
 from av.container import OutputContainer
 
+from unmurk.addresses import check_port, redacted
 from unmurk.errors import UnmurkError, UsageError
 from unmurk.media.video.encoding import Encoder
-from unmurk.media.video.feed import CLOCK, Arrival, check_port, redacted
+from unmurk.media.video.feed import CLOCK, Arrival
 from unmurk.media.video.formats import MUXERS, check_encoding, muxer_for
 from unmurk.media.video.frames import Layout
 from unmurk.media.video.mjpeg import MjpegServer
