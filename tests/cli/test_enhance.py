@@ -19,9 +19,7 @@ from unmurk.pipeline.video import frame_at
 def card(tmp_path, monkeypatch, scene):
     monkeypatch.chdir(tmp_path)
     write_photo(Photo(scene()), tmp_path / "card/a.jpg")
-    usual = signal.getsignal(signal.SIGTERM)
-    yield tmp_path / "card"
-    signal.signal(signal.SIGTERM, usual)
+    return tmp_path / "card"
 
 
 @pytest.fixture

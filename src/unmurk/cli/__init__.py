@@ -8,6 +8,7 @@ from cyclopts import App, CycloptsError
 
 from unmurk import __version__
 from unmurk.addresses import without_passwords
+from unmurk.cli.process import prepared
 from unmurk.cli.reporting import complain
 from unmurk.errors import UnmurkError, UsageError
 
@@ -37,8 +38,10 @@ for _position, (_name, _summary) in enumerate(_COMMANDS.items()):
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command. The status is 0 when all went well, 1 when an input failed, 2 for a wrong call."""
+    words = list(sys.argv[1:] if arguments is None else arguments)
     try:
-        return app(arguments, exit_on_error=False, print_error=False) or 0
+        with prepared(uses_pytorch=words[:1] in (["train"], ["evaluate"])):
+            return app(words, exit_on_error=False, print_error=False) or 0
     except (CycloptsError, UnmurkError) as error:
         # The parser quotes whatever it did not expect, which may be a camera's address with its password.
         complain(without_passwords(" ".join(str(error).splitlines())))
@@ -46,5 +49,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except BrokenPipeError:  # The reader, such as head, has seen enough. Python would flush once more at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
+    except OSError as error:
+        complain(without_passwords(f"cannot use {error.filename}: {error.strerror}" if error.filename else str(error)))
+        return 1
     except KeyboardInterrupt:
         return 130

@@ -7,6 +7,7 @@ from cyclopts import Parameter
 
 from unmurk.cli.encode import check_destination
 from unmurk.cli.options import Flag
+from unmurk.cli.reporting import say
 from unmurk.errors import UnmurkError, UsageError
 
 
@@ -46,4 +47,4 @@ def decode(
     except (OSError, UnmurkError) as error:
         raise UnmurkError(f"cannot decode {packet}: {getattr(error, 'strerror', error)}") from error
     write_photo(Photo(picture), output)
-    print(output)
+    say(output)

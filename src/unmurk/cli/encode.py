@@ -6,6 +6,7 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from unmurk.cli.options import Flag
+from unmurk.cli.reporting import say
 from unmurk.errors import UsageError
 
 
@@ -60,4 +61,4 @@ def encode(
 
     model = load(method, threads=threads)
     write_atomically(output, codec.encode(read_rgb8(photo), max_bytes, tiles=tiles, method=model))
-    print(output)
+    say(output)

@@ -3,9 +3,6 @@
 import atexit
 import gc
 import os
-import signal
-import sys
-from contextlib import suppress
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
@@ -53,8 +50,6 @@ def enhance(
         The address of a Ray cluster to run on. Its machines must see the files under the same paths.
     """
     _start_and_end_quickly()
-    with suppress(ValueError):  # Off the main thread. Unhandled, termination would leave a hidden, partial clip.
-        signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     stored = {"format": format, "quality": quality, "max_bytes": max_bytes, "strip_location": strip_location}
     stored["codec"] = codec
     if len(inputs) == 1 and ray is None and not os.path.isdir(inputs[0]):  # noqa: PTH112
@@ -66,7 +61,6 @@ def _start_and_end_quickly() -> None:
     """The libraries make far more objects as they load than the work does, and none of them is garbage."""
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Its idle threads spin, and no matrix here is large.
 
 
 def _one(source: Path, destination: str | None, look: LookOptions, stored: dict[str, Any], overwrite: bool) -> int:

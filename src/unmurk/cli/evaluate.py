@@ -7,7 +7,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from unmurk.cli.reporting import complain
+from unmurk.cli.reporting import complain, tracked
 from unmurk.errors import UsageError
 
 
@@ -63,12 +63,8 @@ def evaluate(
     working_size
         The long side above which image-to-image methods carry their result by a fitted correction.
     """
-    from rich.console import Console
-    from rich.progress import track
-
     from unmurk import evaluation
 
-    console = Console(stderr=True)
     result = evaluation.evaluate(
         data,
         method,
@@ -84,9 +80,7 @@ def evaluate(
         device=device,
         threads=threads,
         working_size=working_size,
-        progress=partial(track, description="Scoring", console=console, transient=True)
-        if console.is_terminal
-        else iter,
+        progress=partial(tracked, unit="pictures"),
     )
     for entry in result.skipped:
         complain(f"left out: {entry.reason}")

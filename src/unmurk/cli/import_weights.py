@@ -6,6 +6,7 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from unmurk.cli.options import Flag
+from unmurk.cli.reporting import say
 from unmurk.errors import needs_extra
 
 
@@ -31,4 +32,4 @@ def import_weights(
         from unmurk.training.ccl_net.official import import_official
 
     import_official(checkpoints, output, fast=fast)
-    print(output)
+    say(output)

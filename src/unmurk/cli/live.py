@@ -3,14 +3,13 @@
 import signal
 import sys
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
 from itertools import count
 from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
 from unmurk.cli.options import LookOptions
+from unmurk.cli.process import handling
 from unmurk.errors import UsageError
 
 if TYPE_CHECKING:
@@ -61,8 +60,9 @@ def live(
         if next(reports) % _SECONDS_BETWEEN_LOG_LINES == 0 or terminal:
             print(wipe + _line(status), end="" if terminal else "\n", file=sys.stderr, flush=True)
 
+    stop = threading.Event()
     try:
-        with _stop_on_signals() as stop:
+        with handling([signal.SIGINT, signal.SIGTERM], lambda _: stop.set()):
             status = enhance_live(
                 source,
                 destination,
@@ -86,23 +86,3 @@ def _line(status: "LiveStatus") -> str:
         return f"waiting: {status.problem}; {counts}"
     delay = f"delay {1000 * status.delay:.1f} ms (max {1000 * status.longest_delay:.0f})"
     return f"{status.rate:.1f} fps, {delay}, {counts}"
-
-
-@contextmanager
-def _stop_on_signals() -> Iterator[threading.Event]:
-    """The first Ctrl-C or termination asks for a clean end; a second acts as usual."""
-    stop = threading.Event()
-    numbers = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
-    usual = {number: signal.getsignal(number) for number in numbers}
-
-    def finish(*_: object) -> None:
-        stop.set()
-        for number, handler in usual.items():
-            signal.signal(number, handler)
-
-    for number in numbers:
-        signal.signal(number, finish)
-    try:
-        yield stop
-    finally:
-        finish()

@@ -1,17 +1,18 @@
 """What commands that work through files say while they do."""
 
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from typing import Any
+from typing import Any, TypeVar
 
 from unmurk.text import printable
+
+Item = TypeVar("Item")
 
 
 def say(text: object) -> None:
     """Print one line that any terminal shows as it is, whatever a file's name holds."""
-    encoding = sys.stdout.encoding or "utf-8"
-    print(printable(text).encode(encoding, "backslashreplace").decode(encoding))
+    print(printable(text))
 
 
 def complain(text: object) -> None:
@@ -40,6 +41,14 @@ def progress_bar(unit: str) -> Iterator[Callable[[float, float], None]]:
                 print(f"{done:,.0f} of {total:,.0f} {unit}, about {task.time_remaining:,.0f} s left", file=sys.stderr)
 
         yield show
+
+
+def tracked(items: Sequence[Item], unit: str) -> Iterator[Item]:
+    """The items, with progress shown as they are used."""
+    with progress_bar(unit) as show:
+        for done, item in enumerate(items):
+            show(done, len(items))
+            yield item
 
 
 def _new_bar(unit: str) -> Any:

@@ -1,6 +1,5 @@
 """`unmurk serve`."""
 
-import os
 import threading
 import webbrowser
 
@@ -17,7 +16,6 @@ def serve(*, port: int | None = None, browser: bool = True) -> None:
     browser
         Open the page in your browser.
     """
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Its idle threads spin, and no matrix here is large.
     with needs_extra("web", "the page"):
         from unmurk.web.server import run
 

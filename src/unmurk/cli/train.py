@@ -8,6 +8,7 @@ from typing import Annotated, Any
 
 from cyclopts import App, Parameter
 
+from unmurk.cli.reporting import say
 from unmurk.errors import needs_extra
 from unmurk.training.ccl_net.settings import CclNetSettings
 from unmurk.training.natural.settings import NaturalSettings, VividSettings
@@ -35,7 +36,7 @@ def _command(kind: type[Settings]) -> Callable[..., None]:
         with needs_extra("train", "training"):
             from unmurk.training.loop import train
 
-        print(train(settings, data, out, resume=resume))
+        say(train(settings, data, out, resume=resume))
 
     declared: dict[str, tuple[Any, str]] = {}
     if kind.presets:
