@@ -23,7 +23,7 @@ def writing(destination: Path) -> Iterator[None]:
 
 def hidden_beside(destination: Path) -> Path:
     """A new hidden path in the folder of `destination`, with its suffix."""
-    return destination.with_name(f"{PARTIAL_PREFIX}{secrets.token_hex(6)}{destination.suffix}")
+    return destination.parent / f"{PARTIAL_PREFIX}{secrets.token_hex(6)}{destination.suffix}"
 
 
 @contextmanager
@@ -51,3 +51,13 @@ def write_atomically(destination: Path, content: bytes | memoryview) -> None:
     """Write `content` to `destination`, whole or not at all."""
     with atomic_path(destination) as partial:
         partial.write_bytes(content)
+
+
+@contextmanager
+def known_as(staged: Path, destination: Path) -> Iterator[None]:
+    """Have errors name a result by its final path, not by the hidden one that it is first written under."""
+    try:
+        yield
+    except UnmurkError as error:
+        error.args = (str(error).replace(str(staged), str(destination)).replace(staged.name, destination.name),)
+        raise

@@ -24,9 +24,10 @@ def test_a_photo_comes_back_upright_at_its_size(folder):
 @pytest.mark.parametrize(
     ("command", "status", "cause"),
     [
-        ("decode dive.uwc -o Récif.JPG", 2, "already exists"),
-        ("encode Récif.JPG -o dive.uwc", 2, "already exists"),
-        ("encode Récif.JPG -o ./Récif.JPG --overwrite", 2, "overwrite its source"),
+        ("decode dive.uwc -o Récif.JPG", 1, "already exists"),
+        ("encode Récif.JPG -o dive.uwc", 1, "already exists"),
+        ("encode Récif.JPG -o ./Récif.JPG --overwrite", 2, "overwrite the original"),
+        ("encode Récif.JPG -o . --overwrite", 1, "cannot write ."),
         ("encode Récif.JPG -o new.uwc --max-bytes 10", 2, "at least 64"),
         ("encode Récif.JPG -o new.uwc --method none", 2, "UW-CVGAN model"),
         ("encode dive.uwc -o new.uwc", 1, "cannot read dive.uwc"),

@@ -17,7 +17,8 @@ from PIL import ImageCms, PngImagePlugin, TiffImagePlugin
 from unmurk.media.formats import raw
 from unmurk.media.metadata import exif, profiles, xmp
 from unmurk.media.metadata.directories import Directories
-from unmurk.media.photo import PHOTO_SUFFIXES, Photo, read_photo, without_location, write_photo
+from unmurk.media.photo import Photo, read_photo, without_location, write_photo
+from unmurk.media.photo_formats import PHOTO_SUFFIXES
 
 SUFFIXES = [".jpg", ".png", ".tif", ".webp", ".heic", ".avif"]
 LATITUDE = (1234567).to_bytes(4)

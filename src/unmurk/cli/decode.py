@@ -5,7 +5,6 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from unmurk.cli.encode import check_destination
 from unmurk.cli.options import Flag
 from unmurk.cli.reporting import say
 from unmurk.errors import UnmurkError, UsageError
@@ -32,12 +31,13 @@ def decode(
     overwrite
         Replace the output if it exists.
     """
-    check_destination(packet, output, overwrite)
-
     from unmurk import codec
     from unmurk.codec.packet import MAX_BYTES
-    from unmurk.media.photo import Photo, format_for, write_photo
+    from unmurk.media.photo import Photo, write_photo
+    from unmurk.media.photo_formats import format_for
+    from unmurk.pipeline.placing import check_free
 
+    check_free(packet, output, overwrite)
     format_for(output)
     try:
         with packet.open("rb") as file:

@@ -7,20 +7,6 @@ from cyclopts import Parameter
 
 from unmurk.cli.options import Flag
 from unmurk.cli.reporting import say
-from unmurk.errors import UsageError
-
-
-def check_destination(source: Path, destination: Path, overwrite: bool) -> None:
-    """A packet, or a picture decoded from one, is a poor thing to find in place of a photo."""
-    try:
-        if not destination.exists():
-            return
-        if source.exists() and destination.samefile(source):
-            raise UsageError(f"the result would overwrite its source, {source}")
-    except OSError as error:
-        raise UsageError(f"cannot use {error.filename}: {error.strerror}") from error
-    if not overwrite:
-        raise UsageError(f"{destination} already exists: choose another name, or pass --overwrite")
 
 
 def encode(
@@ -53,12 +39,12 @@ def encode(
     overwrite
         Replace the output if it exists.
     """
-    check_destination(photo, output, overwrite)
-
     from unmurk import codec, load
     from unmurk.atomic import write_atomically
     from unmurk.media.photo import read_rgb8
+    from unmurk.pipeline.placing import check_free
 
+    check_free(photo, output, overwrite)
     model = load(method, threads=threads)
     write_atomically(output, codec.encode(read_rgb8(photo), max_bytes, tiles=tiles, method=model))
     say(output)

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from unmurk.errors import UnmurkError, UsageError
-from unmurk.media.photo import PHOTO_SUFFIXES
+from unmurk.media.photo_formats import PHOTO_SUFFIXES
 
 _SIDES = ("raw", "reference")
 

@@ -13,7 +13,7 @@ from types import ModuleType
 import numpy as np
 
 from unmurk.atomic import atomic_path
-from unmurk.errors import UnmurkError, UsageError
+from unmurk.errors import UnmurkError
 from unmurk.image import Image, check_image, peak, to_float, upright
 from unmurk.media.formats.jpeg import MAX_EXIF
 from unmurk.media.formats.value import Photo, Pieces, rescale
@@ -29,18 +29,9 @@ from unmurk.media.metadata.profiles import (
     USUAL_GAMMA,
     profile_for,
 )
-from unmurk.media.photo_formats import BUDGET_FORMATS, PHOTO_SUFFIXES, RAW_SUFFIXES, WRITTEN_FORMATS
+from unmurk.media.photo_formats import RAW_SUFFIXES, format_for
 
-__all__ = [
-    "PHOTO_SUFFIXES",
-    "Photo",
-    "format_by_content",
-    "format_for",
-    "read_photo",
-    "read_rgb8",
-    "without_location",
-    "write_photo",
-]
+__all__ = ["Photo", "format_by_content", "read_photo", "read_rgb8", "without_location", "write_photo"]
 
 _SIGNATURES = {
     "jpeg": rb"\xff\xd8\xff",
@@ -115,18 +106,6 @@ def without_location(photo: Photo) -> Photo:
         native=tuple(item for item in photo.native if item[0] not in _FREE_TEXT),
         views=tuple(map(without_location, photo.views)),
     )
-
-
-def format_for(destination: Path, max_bytes: int | None = None) -> str:
-    """The format that a file of this name is written in."""
-    kind = WRITTEN_FORMATS.get(destination.suffix.lower())
-    if kind is None:
-        raise UsageError(
-            f"cannot write a photo as {destination.name}: end it in .jpg, .png, .tif, .webp, .heic or .avif"
-        )
-    if max_bytes is not None and kind not in BUDGET_FORMATS:
-        raise UsageError(f"a byte budget needs AVIF, WebP or JPEG, not {kind.upper()}")
-    return kind
 
 
 def write_photo(

@@ -1,15 +1,14 @@
 """Enhancing one file, photo or clip."""
 
 import logging
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
-from unmurk.atomic import staging
+from unmurk.atomic import known_as, staging
 from unmurk.errors import UnmurkError
 from unmurk.media.metadata.exif import time_taken
 from unmurk.media.photo import Photo, read_photo, without_location, write_photo
@@ -54,16 +53,6 @@ def _process_photo(photo: Photo, destination: Path, look: "Look", output: Output
     photo = enhance_photo(without_location(photo) if output.strip_location else photo, look)
     notes = write_photo(photo, destination, quality=output.quality, max_bytes=output.max_bytes, threads=look.threads)
     return FileReport(notes, taken=time_taken(photo.exif))
-
-
-@contextmanager
-def known_as(staged: Path, destination: Path) -> Iterator[None]:
-    """Have errors name a result by its final path, not by the hidden one that it is first written under."""
-    try:
-        yield
-    except UnmurkError as error:
-        error.args = (str(error).replace(str(staged), str(destination)).replace(staged.name, destination.name),)
-        raise
 
 
 def enhance_one(

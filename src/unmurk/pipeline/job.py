@@ -8,10 +8,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from unmurk import __version__
+from unmurk.atomic import known_as
 from unmurk.errors import UnmurkError
 from unmurk.methods.look import Look
 from unmurk.pipeline.arguments import Progress
-from unmurk.pipeline.file import FileReport, known_as, process_file
+from unmurk.pipeline.file import FileReport, process_file
 from unmurk.pipeline.output import Output
 
 

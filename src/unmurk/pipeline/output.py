@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from unmurk.errors import UsageError
-from unmurk.media.photo_formats import BUDGET_FORMATS, WRITTEN_FORMATS
+from unmurk.media.photo_formats import BUDGET_FORMATS, WRITTEN_FORMATS, check_budget
 from unmurk.media.video.formats import VIDEO_SUFFIXES, check_encoding, result_suffix
 
 MARK = "-unmurk"
@@ -32,8 +32,7 @@ class Output:
             object.__setattr__(self, "format", self.format.lower().removeprefix("."))
             if f".{self.format}" not in WRITTEN_FORMATS:
                 raise UsageError(f"unknown format {self.format!r}: choose from jpeg, png, tiff, webp, heic, avif, bmp")
-            if self.max_bytes is not None and WRITTEN_FORMATS[f".{self.format}"] not in BUDGET_FORMATS:
-                raise UsageError(f"a byte budget needs AVIF, WebP or JPEG, not {self.format.upper()}")
+            check_budget(WRITTEN_FORMATS[f".{self.format}"], self.max_bytes)
 
     def suffix_for(self, source: Path) -> str:
         """The suffix of the result of `source`, with its dot: its own wherever that names the right format."""

@@ -9,8 +9,7 @@ from typing import Self
 from unmurk.addresses import as_file
 from unmurk.atomic import writing
 from unmurk.errors import UnmurkError, UsageError
-from unmurk.media.photo import format_for
-from unmurk.media.photo_formats import WRITTEN_FORMATS
+from unmurk.media.photo_formats import WRITTEN_FORMATS, format_for
 from unmurk.media.video.formats import muxer_for
 from unmurk.pipeline.output import Output, is_clip
 
@@ -25,6 +24,17 @@ def is_same_file(first: Path, second: Path) -> bool:
 def protect_original(source: Path, destination: Path) -> None:
     if is_same_file(source, destination):
         raise UsageError(f"the result would overwrite the original, {source}")
+
+
+def check_free(source: Path, destination: Path, overwrite: bool) -> None:
+    """Refuse a destination that is the original, or that exists and may not be replaced."""
+    protect_original(source, destination)
+    if os.path.lexists(destination) and not overwrite:
+        raise _taken(destination)
+
+
+def _taken(path: Path) -> UnmurkError:
+    return UnmurkError(f"{path} already exists; choose another name, or pass --overwrite")
 
 
 @dataclass(frozen=True)
@@ -46,15 +56,13 @@ class Place:
             if is_same_file(wanted, source.parent) or destination is None:
                 return cls(wanted / output.default_name(source), overwrite, numbered=True)
             wanted /= source.stem + output.suffix_for(source)
-        protect_original(source, wanted)
-        place = cls(wanted, overwrite)
+        # A photo in the way may prove to be the result; a clip takes too long to make only to compare it.
+        check_free(source, wanted, overwrite or not is_clip(source))
         if is_clip(source):
             muxer_for(wanted)
-            if os.path.lexists(wanted) and not overwrite:  # A clip takes too long to make only to compare it.
-                raise place._taken()
         elif format_for(wanted, output.max_bytes) != WRITTEN_FORMATS[f".{output.format or wanted.suffix[1:].lower()}"]:
             raise UsageError(f"the format is {output.format}, but {wanted.name} names another")
-        return place
+        return cls(wanted, overwrite)
 
     def settle(self, staged: Path) -> Path:
         """Give a finished result its name. A file with the same content already is that result."""
@@ -65,13 +73,10 @@ class Place:
                     staged.unlink()
                     return path
                 if not self.numbered:
-                    raise self._taken()
+                    raise _taken(path)
                 number += 1
                 path = self.wanted.with_stem(f"{self.wanted.stem}-{number}")
             return staged.replace(path)
-
-    def _taken(self) -> UnmurkError:
-        return UnmurkError(f"{self.wanted} already exists; choose another name, or pass --overwrite")
 
 
 def _is_folder(path: Path) -> bool:

@@ -6,9 +6,10 @@ from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 from zipfile import ZipFile
 
+from unmurk.atomic import known_as
 from unmurk.errors import UnmurkError
 from unmurk.methods.look import Look
-from unmurk.pipeline.file import known_as, process_file
+from unmurk.pipeline.file import process_file
 from unmurk.pipeline.listing import result_names
 from unmurk.pipeline.output import Output
 from unmurk.web.uploads import Upload

@@ -9,11 +9,11 @@ from fastapi import APIRouter, Depends, HTTPException, Query, Request, Response
 from fastapi.responses import FileResponse
 from starlette.background import BackgroundTask
 
+from unmurk.atomic import known_as
 from unmurk.correction import Correction
 from unmurk.errors import UnmurkError
 from unmurk.media.photo import Photo
 from unmurk.methods.catalogue import CATALOGUE, DEFAULT_METHOD
-from unmurk.pipeline.file import known_as
 from unmurk.pipeline.listing import SUFFIXES
 from unmurk.web import uploads
 from unmurk.web.pictures import Picture, for_browser

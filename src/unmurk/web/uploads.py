@@ -9,9 +9,9 @@ from pathlib import Path, PurePosixPath
 
 import anyio
 
+from unmurk.atomic import known_as
 from unmurk.errors import UnmurkError
 from unmurk.media.photo import format_by_content
-from unmurk.pipeline.file import known_as
 from unmurk.pipeline.listing import SUFFIXES
 
 MAX_BYTES = 256 << 30
