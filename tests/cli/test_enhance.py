@@ -111,3 +111,10 @@ def test_fit_replaces_only_an_earlier_look(tmp_path):
     (tmp_path / "mine.json").write_text("{}")
     assert main(["fit", "card", "-o", "mine.json"]) == 1
     assert (tmp_path / "mine.json").read_text() == "{}"
+
+
+def test_fit_names_an_unreadable_file_and_writes_the_look_without_it(card, capsys, tmp_path):
+    (card / "100%s.png").write_bytes(b"")
+    assert main(["fit", "card", "-o", "look.json"]) == 1
+    assert capsys.readouterr().err == "unmurk: cannot read card/100%s.png: it is empty\n"
+    assert (tmp_path / "look.json").exists()

@@ -1,3 +1,5 @@
+import os
+
 import numpy as np
 import pytest
 
@@ -70,3 +72,18 @@ def test_unreadable_files_are_named_and_left_out(tmp_path, scene, caplog):
         fit(tmp_path)
     fit(save(tmp_path, [scene()]))
     assert "bad.jpg" in caplog.text
+
+
+def test_a_folder_that_cannot_be_listed_is_named_however_small_the_sample(tmp_path, scene, monkeypatch):
+    def scandir(folder, usual=os.scandir):
+        if folder == tmp_path / "locked":
+            raise PermissionError(13, "Permission denied")
+        return usual(folder)
+
+    (save(tmp_path, [scene()] * 3) / "locked").mkdir()
+    monkeypatch.setattr(os, "scandir", scandir)
+    causes = []
+    fit(tmp_path, sample=1, on_failure=causes.append)
+    assert causes == [f"cannot read {tmp_path / 'locked'}: Permission denied"]
+    with pytest.raises(UnmurkError, match="Permission denied"):
+        fit(tmp_path / "locked")

@@ -1,6 +1,5 @@
 """`unmurk fit`."""
 
-import logging
 import os
 from dataclasses import asdict
 from pathlib import Path
@@ -11,14 +10,6 @@ from cyclopts import Parameter
 from unmurk.cli.options import Flag, LookOptions
 from unmurk.cli.reporting import complain, progress_bar, say
 from unmurk.errors import UnmurkError, UsageError
-
-
-class _Failures(logging.Handler):
-    count = 0
-
-    def emit(self, record: logging.LogRecord) -> None:
-        self.count += 1
-        complain(record.getMessage())
 
 
 def fit(
@@ -52,15 +43,18 @@ def fit(
         raise UsageError("a LUT treats every place alike, so --even-lighting needs a .json look")
     if os.path.lexists(output) and not (overwrite or files.is_saved_look(output)):
         raise UnmurkError(f"{output} exists and is not a look of unmurk's; choose another name, or pass --overwrite")
-    failures, logger = _Failures(), logging.getLogger("unmurk")
-    logger.addHandler(failures)
-    try:
-        with progress_bar("pictures") as progress:
-            correction = survey.fit(
-                inputs, sample=sample, even_lighting=even_lighting, progress=progress, **asdict(look)
-            )
-    finally:
-        logger.removeHandler(failures)
+    failures: list[str] = []
+    with progress_bar("pictures") as progress:
+        correction = survey.fit(
+            inputs,
+            sample=sample,
+            even_lighting=even_lighting,
+            progress=progress,
+            on_failure=failures.append,
+            **asdict(look),
+        )
+    for cause in failures:
+        complain(cause)
     correction.save(output)
     say(f"Wrote {output}")
-    return 1 if failures.count else 0
+    return 1 if failures else 0

@@ -15,7 +15,7 @@ from unmurk.errors import UnmurkError
 from unmurk.methods.catalogue import CATALOGUE
 from unmurk.pipeline.arguments import AnyPath, LookKeywords, Progress, as_paths, load_look
 from unmurk.pipeline.job import Job, Outcome, Task, crashed, describe
-from unmurk.pipeline.listing import Found, Listing
+from unmurk.pipeline.listing import Found, Listing, nothing_in
 from unmurk.pipeline.output import MARK, Output, is_clip
 from unmurk.pipeline.targets import Beside, Target, open_folder
 from unmurk.pipeline.workers import Pool, local_pool
@@ -76,7 +76,7 @@ def enhance_many(
     listings = [Listing(sources, output, leave_out=folder) for sources, folder in mirrors]
     batch.total = sum(1 for _ in chain(beside, *listings))
     if not batch.total:
-        raise UnmurkError(f"there are no photos or clips in {', '.join(map(str, paths))}")
+        raise nothing_in(paths)
     with ExitStack() as stack:
         if ray is not None:
             from unmurk.pipeline.cluster import connected

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from unmurk.errors import UnmurkError
 from unmurk.media.photo_formats import PHOTO_SUFFIXES
 from unmurk.media.video.formats import VIDEO_SUFFIXES
 from unmurk.pipeline.output import Output
@@ -99,3 +100,7 @@ class Listing:
             yield Found(folder / name, prefix + result)
         for name in sorted(folders):
             yield from self._walk(folder / name, f"{prefix}{name}/", (*above, real))
+
+
+def nothing_in(inputs: Sequence[Path]) -> UnmurkError:
+    return UnmurkError(f"there are no photos or clips in {', '.join(map(str, inputs))}")

@@ -1,7 +1,8 @@
 """One correction for a whole survey, fitted to a sample of it."""
 
 import logging
-from collections.abc import Iterable, Iterator
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Unpack
@@ -15,7 +16,7 @@ from unmurk.image import LUMA, Floats, Image, size_within, upright
 from unmurk.media.photo import read_photo
 from unmurk.methods.look import Look
 from unmurk.pipeline.arguments import AnyPath, LookKeywords, Progress, as_paths, load_look
-from unmurk.pipeline.listing import Listing
+from unmurk.pipeline.listing import Listing, nothing_in
 from unmurk.pipeline.output import Output, is_clip
 from unmurk.pipeline.photo import as_seen
 
@@ -33,18 +34,21 @@ def fit(
     sample: int = DEFAULT_SAMPLE,
     even_lighting: bool = False,
     progress: Progress | None = None,
+    on_failure: Callable[[str], None] | None = None,
     **look: Unpack[LookKeywords],
 ) -> Correction:
     """The one correction that comes nearest to the method's results on `sample` pictures spread over the inputs.
 
     `inputs` are photos, clips and folders, and `look` takes the keywords of `enhance`. A colour comes out the same
     wherever it is, unless `even_lighting` adds maps that undo the falloff which all pictures share.
-    Unreadable files are left out, with a warning to the "unmurk" logger.
+    What cannot be read is left out. `on_failure` is told each cause; by default it is a warning to the "unmurk" logger.
     """
     if not 1 <= sample <= _MOST_SAMPLED:
         raise UsageError(f"the sample must be between 1 and {_MOST_SAMPLED} pictures, got {sample}")
     chosen, pictures = load_look(**look), []
-    for picture in _sampled(as_paths(inputs), sample, chosen.threads):
+    for picture in _sampled(
+        as_paths(inputs), sample, chosen.threads, on_failure or logging.getLogger("unmurk").warning
+    ):
         pictures.append(picture)
         if progress:
             progress(len(pictures), sample)
@@ -57,26 +61,31 @@ def fit(
     return correction if light is None else _evened(correction, light)
 
 
-def _sampled(paths: list[Path], count: int, threads: int | None) -> Iterator[tuple[Floats, int]]:
+def _sampled(
+    paths: list[Path], count: int, threads: int | None, on_failure: Callable[[str], None]
+) -> Iterator[tuple[Floats, int]]:
     """Small stored pictures, with their orientations. Clips share what the photos leave of `count`."""
     listing = Listing(paths, Output())
-    total = sum(1 for _ in listing)
+    problems = Counter(found.problem for found in listing)
+    total, failures = problems.pop("", 0), list(problems)
     if not total:
-        raise UnmurkError(f"there are no photos or clips in {', '.join(map(str, paths))}")
+        raise UnmurkError(failures[0]) if failures else nothing_in(paths)
     picks = {int((index + 0.5) * total / min(count, total)) for index in range(min(count, total))}
-    sources = [found.source for index, found in enumerate(listing) if index in picks]
+    files = (found.source for found in listing if not found.problem)
+    sources = [source for index, source in enumerate(files) if index in picks]
     frames = 1 + (count - len(sources)) // max(1, sum(map(is_clip, sources)))
-    failures = []
+    seen = False
     for source in sources:
         try:
             for pixels, orientation in _pictures(source, frames, threads):
+                seen = True
                 yield shrink(pixels, *size_within(pixels.shape[0], pixels.shape[1], _SIDE)).clip(0, 1), orientation
         except UnmurkError as error:
-            failures.append(error)
-    if len(failures) == len(sources):
-        raise failures[0]
+            failures.append(str(error))
+    if not seen:
+        raise UnmurkError(failures[0])
     for failure in failures:
-        logging.getLogger("unmurk").warning("%s", failure)
+        on_failure(failure)
 
 
 def _pictures(source: Path, frames: int, threads: int | None) -> Iterator[tuple[Image, int]]:
