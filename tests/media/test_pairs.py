@@ -20,7 +20,7 @@ def test_pairs_by_stem_whatever_the_suffix_case_or_accent_form(tmp_path):
 
 
 def test_a_plain_folder_is_unpaired_and_hidden_files_are_skipped(tmp_path):
-    touch(tmp_path, "b.jpg", "day/a.png", "._b.jpg", ".cache/c.jpg")
+    touch(tmp_path, "b.jpg", "day/a.png", "._b.jpg", ".cache/c.jpg", "@eaDir/b.jpg/THUMB.jpg")
     found = find_pairs(tmp_path)
     assert found.pairs == [Pair("b", tmp_path / "b.jpg", None), Pair("day/a", tmp_path / "day/a.png", None)]
     assert found.unmatched == []

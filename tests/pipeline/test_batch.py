@@ -238,3 +238,11 @@ def test_a_cluster_that_is_not_there_is_named_at_once(card, out):
     with pytest.raises(UsageError, match="HOST:PORT"):
         enhance_many(card, out, ray="local")
     assert not out.exists()
+
+
+@pytest.mark.parametrize("names", [["12.30.05.jpg", "12.31.jpg"], ["a.jpg", "a.png"], ["a.jpg", "a.b-unmurk.jpg"]])
+def test_a_pattern_that_matches_earlier_results_enhances_only_the_originals(tmp_path, scene, names):
+    for seed, name in enumerate(names):
+        write_photo(Photo(scene(24, 32, seed)), tmp_path / name)
+    for strength in (1, 0.5, 0.2):
+        assert counts(run(tmp_path.iterdir(), format="jpeg", strength=strength)) == (2, 0, 0)

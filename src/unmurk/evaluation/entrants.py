@@ -11,7 +11,8 @@ from typing import Any
 
 from unmurk.errors import UsageError
 from unmurk.image import Image
-from unmurk.media.pairs import Pair, matching_key, pictures_by_key
+from unmurk.media.names import folded
+from unmurk.media.pairs import Pair, pictures_by_key
 from unmurk.media.photo import read_rgb8
 from unmurk.methods.catalogue import CATALOGUE, load
 from unmurk.methods.enhancer import Enhancer, ImageToImage
@@ -25,14 +26,14 @@ class Entrant:
     """The name or path that it was given by."""
     enhancer: Enhancer | None = None
     outputs: dict[str, Path] = field(default_factory=dict)
-    """For a folder: its pictures, by matching key."""
+    """For a folder: its pictures, by `folded` name."""
 
     @property
     def folder_name(self) -> str:
         return re.sub(r"[^\w-]+", "-", self.label).strip("-") or "method"
 
     def lacks(self, pair: Pair) -> bool:
-        return self.enhancer is None and matching_key(pair.name) not in self.outputs
+        return self.enhancer is None and folded(pair.name) not in self.outputs
 
     def fits(self, raw: Image) -> bool:
         """Whether a fitted correction stands in for the method on a picture this large."""
@@ -41,7 +42,7 @@ class Entrant:
     def result(self, pair: Pair, raw: Image) -> tuple[Image, float | None]:
         """The enhanced picture, and the seconds that a method took over it."""
         if self.enhancer is None:
-            return read_rgb8(self.outputs[matching_key(pair.name)]), None
+            return read_rgb8(self.outputs[folded(pair.name)]), None
         start = time.perf_counter()
         return self.enhancer(raw), time.perf_counter() - start
 
@@ -56,10 +57,10 @@ def gather_entrants(methods: Sequence[Method], **runtime: Any) -> list[Entrant]:
     for entrant in entrants:
         label = entrant.label = entrant.source if labels[entrant.label] > 1 else entrant.label
         copy = 1
-        while matching_key(entrant.folder_name) in taken:
+        while folded(entrant.folder_name) in taken:
             copy += 1
             entrant.label = f"{label} ({copy})"
-        taken.add(matching_key(entrant.folder_name))
+        taken.add(folded(entrant.folder_name))
     return entrants
 
 

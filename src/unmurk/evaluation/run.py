@@ -16,7 +16,8 @@ from unmurk.evaluation.results import Evaluation, Skipped
 from unmurk.evaluation.sheet import Sheet
 from unmurk.evaluation.tally import Outcome, Tally
 from unmurk.image import Image
-from unmurk.media.pairs import Pair, Pairs, find_pairs, matching_key
+from unmurk.media.names import folded
+from unmurk.media.pairs import Pair, Pairs, find_pairs
 from unmurk.media.photo import Photo, read_rgb8, write_photo
 from unmurk.methods.catalogue import DEFAULT_METHOD
 from unmurk.methods.look import Method
@@ -130,7 +131,7 @@ class _Run:
 def _common_pairs(found: Pairs, entrants: list[Entrant], limit: int | None) -> tuple[list[Pair], list[Skipped]]:
     """The pairs that every entrant has a result for, and the files that match nothing."""
     skipped = [Skipped(str(path), f"{path} has no partner of the same name") for path in found.unmatched]
-    keys = {matching_key(pair.name) for pair in found.pairs}
+    keys = {folded(pair.name) for pair in found.pairs}
     for entrant in entrants:
         strays = (path for key, path in entrant.outputs.items() if key not in keys)
         skipped += [Skipped(str(path), f"{path} matches no picture of the set") for path in strays]

@@ -1,12 +1,12 @@
 """Finding the pictures of a data set, and each one's reference."""
 
 import os
-import unicodedata
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NoReturn
 
 from unmurk.errors import UnmurkError, UsageError
+from unmurk.media.names import folded, is_hidden
 from unmurk.media.photo_formats import PHOTO_SUFFIXES
 
 _SIDES = ("raw", "reference")
@@ -50,19 +50,14 @@ def find_pairs(folder: str | os.PathLike[str]) -> Pairs:
     return Pairs(pairs, sorted(either[key] for key in raws.keys() ^ references.keys()))
 
 
-def matching_key(name: str) -> str:
-    """What two names must share to match: file systems differ on letter case and on how accents are stored."""
-    return unicodedata.normalize("NFC", name).casefold()
-
-
 def pictures_by_key(folder: Path) -> dict[str, Path]:
-    """Every picture under `folder` that is not hidden, sorted by the `matching_key` of its name."""
+    """Every picture under `folder` that is not hidden, sorted by its `folded` name."""
     found: dict[str, Path] = {}
     for parent, folders, files in os.walk(folder, onerror=_cannot_list):
-        folders[:] = [name for name in folders if not name.startswith(".")]
-        for path in (Path(parent, name) for name in sorted(files) if not name.startswith(".")):
+        folders[:] = [name for name in folders if not is_hidden(name)]
+        for path in (Path(parent, name) for name in sorted(files) if not is_hidden(name)):
             if path.suffix.lower() in PHOTO_SUFFIXES:
-                first = found.setdefault(matching_key(_name(path, folder)), path)
+                first = found.setdefault(folded(_name(path, folder)), path)
                 if first is not path:
                     raise UsageError(f"{first} and {path} differ only in suffix or letter case: keep one of them")
     if not found:

@@ -1,19 +1,18 @@
 """Finding the photos and clips among files and folders, and naming their results."""
 
 import os
-import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from unmurk.errors import UnmurkError
+from unmurk.media.names import folded, is_hidden
 from unmurk.media.photo_formats import PHOTO_SUFFIXES
 from unmurk.media.video.formats import VIDEO_SUFFIXES
 from unmurk.pipeline.output import Output
 
 RECORD_NAME = "unmurk-record.jsonl"
-_SYSTEM_FOLDERS = {"$recycle.bin", "system volume information", "__macosx", "@eadir", "lost+found"}
 SUFFIXES = tuple(PHOTO_SUFFIXES | VIDEO_SUFFIXES)
 
 
@@ -25,11 +24,6 @@ class Found(NamedTuple):
     """Why this source, a folder, could not be listed."""
 
 
-def _folded(name: str) -> str:
-    """Names that macOS, Windows or a memory card takes for the same are equal in this form."""
-    return unicodedata.normalize("NFC", name).casefold()
-
-
 def result_names(names: Sequence[str], output: Output) -> Iterator[str]:
     """A name for each file's result, none equal to another. Where two would be, a converted file keeps its suffix."""
 
@@ -38,18 +32,18 @@ def result_names(names: Sequence[str], output: Output) -> Iterator[str]:
         return name.removesuffix(path.suffix) + output.suffix_for(path)
 
     # Hashes keep a folder of 50,000 names small; a clash between two only costs a longer name.
-    claims = Counter(hash(_folded(plain(name))) for name in names)
+    claims = Counter(hash(folded(plain(name))) for name in names)
     given = set()
     for name in names:
         result = plain(name)
-        if claims[hash(_folded(result))] > 1:
+        if claims[hash(folded(result))] > 1:
             suffix, number = Path(result).suffix, 1
             base = name.removesuffix(suffix)
             result = base + suffix
-            while _folded(result) in given or (result != name and hash(_folded(result)) in claims):
+            while folded(result) in given or (result != name and hash(folded(result)) in claims):
                 number += 1
                 result = f"{base}-{number}{suffix}"
-            given.add(_folded(result))
+            given.add(folded(result))
         yield result
 
 
@@ -65,7 +59,7 @@ class Listing:
         self.other_files = 0
         paths = [Path(os.path.abspath(path)) for path in self._inputs]  # noqa: PTH100
         names = [path.name for path in paths]
-        if len(set(map(_folded, names))) < len(names):  # Such as left/images and right/images.
+        if len(set(map(folded, names))) < len(names):  # Such as left/images and right/images.
             common = os.path.commonpath(paths)
             names = [path.relative_to(common).as_posix() for path in paths]
         files = {}
@@ -84,7 +78,7 @@ class Listing:
         try:
             with os.scandir(folder) as entries:
                 for entry in entries:
-                    if entry.name.startswith(".") or entry.name.lower() in _SYSTEM_FOLDERS:
+                    if is_hidden(entry.name):
                         continue
                     if entry.is_dir():
                         folders.append(entry.name)

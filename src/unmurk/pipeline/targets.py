@@ -39,9 +39,8 @@ class Beside:
 
     def __init__(self, files: Sequence[Path], output: Output, overwrite: bool) -> None:
         # A shell pattern also matches the results of an earlier run.
-        stems = {path.with_suffix("") for path in files}
-        earlier = {path: re.fullmatch(rf"(.+?)(\.\w+)?{MARK}(-\d+)?", path.stem) for path in files}
-        self._files = [path for path, match in earlier.items() if not (match and path.with_name(match[1]) in stems)]
+        marked = {path.parent / f"{name}{MARK}" for path in files for name in (path.stem, path.name)}
+        self._files = [path for path in files if path.parent / re.sub(r"-\d+$", "", path.stem) not in marked]
         self._output, self._overwrite = output, overwrite
         self._staged: dict[Found, Path] = {}
 
