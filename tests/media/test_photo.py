@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 from PIL import ImageOps
 
 from unmurk.errors import UnmurkError
-from unmurk.image import to_float, upright
+from unmurk.image import from_float, to_float, upright
 from unmurk.media.formats import heic
 from unmurk.media.photo import Photo, read_photo, read_rgb8, write_photo
 
@@ -329,3 +329,12 @@ def test_a_heic_is_the_same_on_any_number_of_threads(scene, folder):
     for threads in (None, 1, 3):
         write_photo(Photo(scene(200, 300)), folder / f"{threads}.heic", threads=threads)
     assert len({read_photo(folder / f"{threads}.heic").pixels.tobytes() for threads in (None, 1, 3)}) == 1
+
+
+def test_linear_and_hdr_files_are_shown_as_ordinary_ones(scene, folder):
+    linear = Photo(from_float(to_float(scene()) ** 2.2, np.uint16), native=((b"gAMA", (100_000).to_bytes(4)),))
+    write_photo(linear, folder / "linear.png")
+    assert distance(read_rgb8(folder / "linear.png"), scene()) < 0.5
+    # BT.2408's grey card, at 18% of diffuse white.
+    write_photo(Photo(np.full((2, 2, 3), 0.38 * 65535, np.uint16), cicp=(9, 16)), folder / "pq.png")
+    assert read_rgb8(folder / "pq.png") == pytest.approx(0.42 * 255, abs=4)

@@ -91,9 +91,10 @@ def _decode(path: Path) -> Photo:
 
 
 def read_rgb8(path: Path) -> Image:
-    """The picture as shown: upright uint8 RGB."""
+    """The picture as shown: upright uint8 RGB, as SDR with the usual gamma."""
     photo = read_photo(path)
-    return np.require(upright(rescale(photo.pixels, peak(photo.pixels.dtype), 8), photo.orientation), None, ["C", "W"])
+    pixels = as_ordinary(photo)
+    return np.require(upright(rescale(pixels, peak(pixels.dtype), 8), photo.orientation), None, ["C", "W"])
 
 
 def without_location(photo: Photo) -> Photo:

@@ -16,7 +16,7 @@ def enhance_photo(photo: Photo, look: Look) -> Photo:
         return photo
     if photo.views and look.correction is None:
         # Two eyes, or the frames of a sweep, must agree on every colour.
-        shown = upright(as_seen(photo), photo.orientation)
+        shown = as_shown(photo)
         shared = look.adjust(look.analyse(shown), shown).for_orientation(photo.orientation)
         look = Look(correction=shared, threads=look.threads)
     # A saved look's maps describe the lamps and the sensor, which do not turn with the orientation tag.
@@ -33,3 +33,8 @@ def as_seen(photo: Photo) -> Image:
         visible = (photo.alpha > 0)[..., None]
         pixels = np.where(visible, pixels, pixels.mean(axis=(0, 1), where=visible, dtype=float).astype(pixels.dtype))
     return as_ordinary(replace(photo, pixels=pixels))
+
+
+def as_shown(photo: Photo) -> Image:
+    """`as_seen`, and upright: the pixels that a method judges."""
+    return upright(as_seen(photo), photo.orientation)

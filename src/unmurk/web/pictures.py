@@ -8,15 +8,16 @@ from typing import NamedTuple
 import numpy as np
 
 from unmurk.correction.shrink import shrink
-from unmurk.image import Image, from_float, size_within, to_float, upright
+from unmurk.image import from_float, size_within, to_float, upright
+from unmurk.media.light import hdr_coding
 from unmurk.media.metadata import exif
-from unmurk.media.metadata.profiles import ADOBE_RGB, HDR_TRANSFERS, USUAL_GAMMA, profile_for
+from unmurk.media.metadata.profiles import ADOBE_RGB, USUAL_GAMMA, profile_for
 from unmurk.media.photo import Photo, read_photo, write_photo
 from unmurk.media.video.frames import orientation_of
 from unmurk.media.video.reading import open_clip
 from unmurk.media.video.stills import clip_seconds, frame_at
 from unmurk.pipeline.output import is_clip
-from unmurk.pipeline.photo import as_seen
+from unmurk.pipeline.photo import as_shown
 from unmurk.web.cache import Cache
 from unmurk.web.uploads import Upload, new_key
 
@@ -32,11 +33,6 @@ class Picture(NamedTuple):
 
     upload: Upload
     seconds: float = 0.0
-
-
-def shown(photo: Photo) -> Image:
-    """The pixels that a method judges."""
-    return upright(as_seen(photo), photo.orientation)
 
 
 class Pictures:
@@ -69,7 +65,7 @@ class Pictures:
 
     def colour(self, picture: Picture, x: float, y: float) -> list[int]:
         """The original's levels (0 to 255) around a place, given as shares of the upright width and height."""
-        pixels = shown(self.reduced(picture, _PICKED_SIDE))
+        pixels = as_shown(self.reduced(picture, _PICKED_SIDE))
         places = (round(share * (side - 1)) for share, side in zip((y, x), pixels.shape, strict=False))
         patch = pixels[tuple(slice(max(0, at - _PICKED_RADIUS), at + _PICKED_RADIUS + 1) for at in places)]
         return from_float(to_float(patch).mean(axis=(0, 1)), np.uint8).tolist()
@@ -95,7 +91,7 @@ def _reduce(photo: Photo, side: int) -> Photo:
 
 def for_browser(photo: Photo, folder: Path) -> tuple[bytes, str]:
     """The photo as a file that browsers show the right way up and in the right colours, and its media type."""
-    kind = "png" if photo.cicp and photo.cicp[1] in HDR_TRANSFERS else "jpeg"
+    kind = "png" if hdr_coding(photo) else "jpeg"
     path = folder / f"{new_key()}.{kind}"
     try:
         write_photo(photo, path, quality=_QUALITY)

@@ -14,9 +14,9 @@ from unmurk.methods.catalogue import CATALOGUE
 from unmurk.methods.enhancer import Enhancer, ImageToImage
 from unmurk.methods.look import Look
 from unmurk.pipeline.output import is_clip
-from unmurk.pipeline.photo import enhance_photo
+from unmurk.pipeline.photo import as_shown, enhance_photo
 from unmurk.web.cache import Cache
-from unmurk.web.pictures import Picture, Pictures, shown
+from unmurk.web.pictures import Picture, Pictures
 
 _ANALYSES_BYTES = 48 << 20
 _PATIENCE = 0.15
@@ -60,7 +60,7 @@ class Previews:
         if look.correction is not None:
             return look.correction
         method = _method(look)
-        return self._recall(method, picture, lambda: method.analyse(shown(self.pictures.full(picture))))
+        return self._recall(method, picture, lambda: method.analyse(as_shown(self.pictures.full(picture))))
 
     def share(self, picture: Picture, look: Look) -> float:
         """How much of its correction the method chose to apply: 0 where a fast one sees no water."""
