@@ -280,3 +280,9 @@ def test_wrong_calls_lose_nothing(clip, tmp_path):
 def test_a_mistyped_address_is_not_quoted_as_a_file(clip, capfd):
     assert main(["live", str(clip), "diver:secret@camera"]) == 2
     assert "secret" not in capfd.readouterr().err
+
+
+def test_strength_0_has_the_higher_quality_that_files_have(clip, tmp_path):
+    for strength, setting in ((0, b"crf=10.5"), (1, b"crf=21.0")):
+        enhance_live(str(clip), str(tmp_path / f"{strength}.mkv"), Look("none", strength), seconds=0.1)
+        assert setting in (tmp_path / f"{strength}.mkv").read_bytes()

@@ -12,6 +12,7 @@ import numpy as np
 from unmurk.correction.compiled import thread_count
 from unmurk.errors import UnmurkError, UsageError
 from unmurk.media.video.feed import Feed
+from unmurk.media.video.formats import quality_for
 from unmurk.media.video.frames import Layout, orientation_of
 from unmurk.media.video.sinks import open_sink
 from unmurk.methods.look import Look
@@ -74,7 +75,7 @@ def enhance_live(
     threads = thread_count(look.threads)
     feed = Feed(source, source_options or {}, threads)
     stop, layout = stop or threading.Event(), None
-    with open_sink(destination, codec, quality, threads) as sink:
+    with open_sink(destination, codec, quality_for(quality, look.strength), threads) as sink:
         _warm_up(look)
         latest = time.monotonic()
         whole, recent = _Tally(latest), _Tally(latest)

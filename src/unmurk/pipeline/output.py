@@ -5,7 +5,7 @@ from pathlib import Path
 
 from unmurk.errors import UsageError
 from unmurk.media.photo_formats import BUDGET_FORMATS, WRITTEN_FORMATS, check_budget
-from unmurk.media.video.formats import VIDEO_SUFFIXES, check_encoding, result_suffix
+from unmurk.media.video.formats import VIDEO_SUFFIXES, check_codec, check_quality, result_suffix
 
 MARK = "-unmurk"
 """Ends the name of a result that lies beside its original."""
@@ -25,7 +25,8 @@ class Output:
     """For clips."""
 
     def __post_init__(self) -> None:
-        check_encoding(self.codec, self.quality)
+        check_codec(self.codec)
+        check_quality(self.quality)
         if self.max_bytes is not None and self.max_bytes < 1:
             raise UsageError(f"the byte budget must be at least 1, got {self.max_bytes}")
         if self.format is not None:

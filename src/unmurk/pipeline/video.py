@@ -6,7 +6,7 @@ from pathlib import Path
 import av
 
 from unmurk.correction.compiled import thread_count
-from unmurk.media.video.formats import check_encoding, muxer_for
+from unmurk.media.video.formats import check_codec, muxer_for, quality_for
 from unmurk.media.video.frames import orientation_of
 from unmurk.media.video.reading import open_clip
 from unmurk.media.video.stills import clip_seconds, frame_at
@@ -17,8 +17,6 @@ from unmurk.pipeline.frames import SteadyLook
 from unmurk.pipeline.placing import protect_original
 
 __all__ = ["VideoReport", "clip_seconds", "enhance_video", "frame_at"]
-
-_UNCHANGED_QUALITY = 85  # Strength 0 promises the source back, grain and all.
 
 
 @dataclass(frozen=True)
@@ -45,11 +43,9 @@ def enhance_video(
 
     `quality` runs from 1 to 100. `progress` is called with the seconds done and their total; raising from it cancels.
     """
-    codec = check_encoding(codec, quality, muxer_for(destination))
+    codec = check_codec(codec, muxer_for(destination))
     protect_original(source, destination)
-    if quality is None and look.strength == 0:
-        quality = _UNCHANGED_QUALITY
-    threads = thread_count(look.threads)
+    quality, threads = quality_for(quality, look.strength), thread_count(look.threads)
     frames, done, resized = 0, 0.0, False
     # The decoder and the encoder run on threads of their own, so both overlap with correcting on this one.
     with open_clip(source, threads) as clip:

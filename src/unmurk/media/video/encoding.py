@@ -13,7 +13,6 @@ from unmurk.media.video.formats import CODECS, default_codec
 from unmurk.media.video.frames import Layout, bits_of, chroma_of, display_matrix, side_data
 from unmurk.media.video.reading import Packet
 
-DEFAULT_QUALITY = 70
 _X264 = "mbtree=1:rc-lookahead=10:b-adapt=0:bframes=2:b-pyramid=none:weightp=0:weightb=0:partitions=none"
 # x265 holds about 100 MB for each 4K frame in flight; its rows still run in parallel.
 _LARGE, _X265_FEW_FRAMES = 4_200_000, ":frame-threads=1:bframes=1:rc-lookahead=2"
@@ -36,7 +35,7 @@ class Encoder:
         first: av.VideoFrame,
         *,
         codec: str | None,
-        quality: int | None,
+        quality: int,
         rate: Fraction,
         time_base: Fraction,
         aspect: Fraction | None,
@@ -50,7 +49,7 @@ class Encoder:
         step = 2 if CODECS[name].even_sizes else 1
         width, height = (max(side + side % step, _SMALLEST_SIDE.get(name, 1)) for side in (first.width, first.height))
         threads = min(threads if threads == 1 or live else threads + 1, max(2, _PIXELS_IN_FLIGHT // (width * height)))
-        options = _options(name, quality or DEFAULT_QUALITY, threads, live, side_data(first))
+        options = _options(name, quality, threads, live, side_data(first))
         if camera_messages and name in ("h264", "hevc"):
             options["udu_sei"] = "1"
         if name == "hevc" and width * height > _LARGE and not live:

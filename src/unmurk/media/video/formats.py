@@ -44,7 +44,7 @@ _ALIASES = {"h265": "hevc", "avc": "h264"} | {codec.encoder: name for name, code
 def result_suffix(source_suffix: str, codec: str | None = None) -> str:
     """A container for `codec` that plays on a phone, if any does: the source's own first, in the same letter case."""
     own = [source_suffix] if MUXERS.get(source_suffix.lower()) in ("mp4", "mov") else []
-    muxers = CODECS[check_encoding(codec, None) or "h264"].muxers
+    muxers = CODECS[check_codec(codec) or "h264"].muxers
     return next(suffix for suffix in (*own, *MUXERS) if MUXERS[suffix.lower()] in muxers)
 
 
@@ -55,10 +55,19 @@ def muxer_for(destination: Path) -> str:
     return MUXERS[destination.suffix.lower()]
 
 
-def check_encoding(codec: str | None, quality: int | None, muxer: str | None = None) -> str | None:
-    """Raise `UsageError` for a wrong codec or quality; return the codec's name in `CODECS`."""
+def check_quality(quality: int | None) -> None:
     if quality is not None and not 1 <= quality <= 100:
         raise UsageError(f"quality must be between 1 and 100, got {quality}")
+
+
+def quality_for(asked: int | None, strength: float) -> int:
+    """The quality to encode at. Strength 0 promises the source back, grain and all, so its default is higher."""
+    check_quality(asked)
+    return asked or (70 if strength else 85)
+
+
+def check_codec(codec: str | None, muxer: str | None = None) -> str | None:
+    """Raise `UsageError` for a wrong codec; return its name in `CODECS`."""
     if codec is None:
         return None
     name = codec.lower().replace(".", "")

@@ -15,7 +15,6 @@ from unmurk.addresses import redacted
 from unmurk.correction import Correction
 from unmurk.correction.yuv import Coding
 from unmurk.errors import UnmurkError, UsageError
-from unmurk.media.video.encoding import DEFAULT_QUALITY
 from unmurk.media.video.feed import CLOCK, Arrival
 from unmurk.media.video.frames import Layout, orientation_of
 
@@ -29,14 +28,14 @@ class MjpegServer(ThreadingTCPServer):
 
     daemon_threads = allow_reuse_address = True
 
-    def __init__(self, address: str, quality: int | None, threads: int) -> None:
+    def __init__(self, address: str, quality: int, threads: int) -> None:
         try:
             host, port = urlsplit(address).hostname, urlsplit(address).port
         except ValueError:
             host = port = None
         if host not in _LOOPBACK or not port:
             raise UsageError(f"cannot serve {redacted(address)}: give a loopback port, such as http://127.0.0.1:8080")
-        self._quality, self._threads_for_pixels = quality or DEFAULT_QUALITY, threads
+        self._quality, self._threads_for_pixels = quality, threads
         self.changed = threading.Condition()
         self.picture: bytes | None = b""
         """The newest JPEG: empty before the first, None after the last."""

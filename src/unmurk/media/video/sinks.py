@@ -13,7 +13,7 @@ from unmurk.addresses import check_port, redacted
 from unmurk.errors import UnmurkError, UsageError
 from unmurk.media.video.encoding import Encoder
 from unmurk.media.video.feed import CLOCK, Arrival
-from unmurk.media.video.formats import MUXERS, check_encoding, muxer_for
+from unmurk.media.video.formats import MUXERS, check_codec, muxer_for
 from unmurk.media.video.frames import Layout
 from unmurk.media.video.mjpeg import MjpegServer
 from unmurk.media.video.writing import writing
@@ -37,7 +37,7 @@ class Sink(Protocol):
 
 
 class _Encoded:
-    def __init__(self, container: OutputContainer, codec: str | None, quality: int | None, threads: int) -> None:
+    def __init__(self, container: OutputContainer, codec: str | None, quality: int, threads: int) -> None:
         self._container, self._codec, self._quality, self._threads = container, codec, quality, threads
         self._encoder: Encoder | None = None
 
@@ -61,11 +61,10 @@ class _Encoded:
 
 
 @contextmanager
-def open_sink(destination: str, codec: str | None, quality: int | None, threads: int) -> Iterator[Sink]:
+def open_sink(destination: str, codec: str | None, quality: int, threads: int) -> Iterator[Sink]:
     """The sink that `destination` names. A file that exists is never replaced."""
     scheme, is_url, rest = destination.partition("://")
     if is_url and scheme.lower() == "http":
-        check_encoding(None, quality)
         if codec is not None:
             raise UsageError("a browser is always sent MJPEG, so it takes no codec")
         with MjpegServer(destination, quality, threads) as server:
@@ -88,7 +87,7 @@ def open_sink(destination: str, codec: str | None, quality: int | None, threads:
             muxer = muxer_for(path if path.suffix.lower() in MUXERS else Path(name))  # It may be a mistyped address.
     if muxer not in _OPTIONS:
         raise UsageError(f"{muxer} has no timestamps, which a recording needs: write to .mp4, .mkv or .ts")
-    codec = check_encoding(codec, quality, muxer)
+    codec = check_codec(codec, muxer)
     with ExitStack() as stack:
         if path is not None:
             stack.enter_context(_claimed(path))

@@ -45,7 +45,7 @@ def create_result(
     destination: Path,
     *,
     codec: str | None,
-    quality: int | None,
+    quality: int,
     strip_location: bool,
     threads: int,
 ) -> Iterator[Result]:
