@@ -2,38 +2,18 @@
 
 import argparse
 import os
-import shutil
 import tempfile
-import time
-from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
-from measuring import UNMURK, photo, report, run
-from photos import recode
-from PIL import Image
-
-from unmurk.correction.compiled import thread_count
-
-
-def fill(folder, count, width, height):
-    """One flat folder, the hardest case for memory."""
-    folder.mkdir()
-    first = folder / "frame_000000.jpg"
-    Image.fromarray(photo(width, height)).save(first, quality=95)
-    for index in range(1, count):
-        shutil.copyfile(first, folder / f"frame_{index:06}.jpg")
-    return folder
+from floors import recode
+from measuring import UNMURK, make_folder, report, run, seconds
 
 
 def card(folder, count):
-    sources = sorted(fill(folder / "card", count, 4000, 3000).iterdir())
-    (folder / "floor").mkdir()
+    sources = sorted(make_folder(folder / "card", count, 4000, 3000).iterdir())
     run(*UNMURK, "enhance", sources[0], "-o", folder / "warm.jpg")
     os.sync()
-    start = time.perf_counter()
-    with ProcessPoolExecutor(thread_count(None)) as pool:
-        list(pool.map(recode, sources, [folder / "floor" / source.name for source in sources]))
-    floor = time.perf_counter() - start
+    floor = seconds(lambda: recode(folder / "card", folder / "floor"), 1, warm_up=False)
     elapsed, _ = run(*UNMURK, "enhance", folder / "card", "-o", folder / "out")
     measured = f"{elapsed / floor:.2f}x ({elapsed:.1f} s against {floor:.1f} s)"
     report(f"{count} JPEGs of 12 MP, against Pillow on the same cores", measured, "at most 1.4x for 100")
@@ -41,7 +21,7 @@ def card(folder, count):
 
 def survey(folder, few, many):
     commands = {
-        count: (*UNMURK, "enhance", fill(folder / f"{count}", count, 160, 120), "-o", folder / f"{count}-out")
+        count: (*UNMURK, "enhance", make_folder(folder / f"{count}", count, 160, 120), "-o", folder / f"{count}-out")
         for count in (few, many)
     }
     (few_time, few_peak), (many_time, many_peak) = run(*commands[few]), run(*commands[many])

@@ -1,16 +1,13 @@
 """The page in headless Chromium: the first preview of a 12 MP JPEG, a slider, and 200 photos dropped at once."""
 
 import argparse
-import os
 import shutil
 import statistics
-import subprocess
-import sys
 import tempfile
 import time
 from pathlib import Path
 
-from measuring import UNMURK, photo, report, seconds
+from measuring import make_jpeg, report, seconds, serving
 from PIL import Image
 from playwright.sync_api import sync_playwright
 
@@ -67,7 +64,7 @@ def flood(page, sources):
 
 def measure(page, folder, repeats, count):
     sources = [folder / f"{index}.jpg" for index in range(count)]
-    Image.fromarray(photo(4000, 3000)).save(sources[0], quality=95)
+    make_jpeg(sources[0], 4000, 3000)
     for source in sources[1:]:
         source.hardlink_to(sources[0])
     floor = 1000 * seconds(lambda: Image.open(sources[0]).load(), repeats)
@@ -96,16 +93,11 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--quick", action="store_true")
     repeats, count = (2, 10) if parser.parse_args().quick else (5, 200)
-    server = subprocess.Popen([*UNMURK, "serve", "--port", "0", "--no-browser"], stdout=subprocess.PIPE, text=True)
-    try:
-        with tempfile.TemporaryDirectory() as scratch, sync_playwright() as playwright:
-            browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=QUIET.split())
-            page = browser.new_page(viewport={"width": 1440, "height": 900})
-            page.goto(server.stdout.readline().split()[-1])
-            page.wait_for_selector("body[aria-busy=false]")
-            page.evaluate(PROBES)
-            measure(page, Path(scratch), repeats, count)
-    finally:
-        server.terminate()
-        peak = os.wait4(server.pid, 0)[2].ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-    report(f"{count} photos, the server's peak memory", f"{peak / 1e6:.0f} MB", "under 1,000 MB")
+    with serving() as (address, peak), tempfile.TemporaryDirectory() as scratch, sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=QUIET.split())
+        page = browser.new_page(viewport={"width": 1440, "height": 900})
+        page.goto(address)
+        page.wait_for_selector("body[aria-busy=false]")
+        page.evaluate(PROBES)
+        measure(page, Path(scratch), repeats, count)
+    report(f"{count} photos, the server's peak memory", f"{peak[0]:.0f} MB", "under 1,000 MB")

@@ -7,19 +7,12 @@ from pathlib import Path
 
 import numpy as np
 import tifffile
-from measuring import UNMURK, photo, report, run, seconds
-from PIL import Image
-
-
-def recode(source, destination):
-    """The floor that Pillow sets, at the quality of unmurk's results."""
-    with Image.open(source) as picture:
-        picture.save(destination, quality=95)
+from floors import recode
+from measuring import UNMURK, make_jpeg, photo, report, run, seconds
 
 
 def one_jpeg(folder, repeats):
-    source = folder / "photo.jpg"
-    Image.fromarray(photo(4000, 3000)).save(source, quality=95)
+    source = make_jpeg(folder / "photo.jpg", 4000, 3000)
     floor = seconds(lambda: recode(source, folder / "floor.jpg"), repeats)
     runs = [run(*UNMURK, "enhance", source, "-o", folder / f"{index}.jpg") for index in range(repeats + 1)][1:]
     elapsed, peak = (statistics.median(column) for column in zip(*runs, strict=True))

@@ -1,32 +1,15 @@
 """Video files against a plain PyAV transcode, and a live feed on one thread."""
 
 import argparse
-import os
 import socket
 import subprocess
 import sys
 import tempfile
 import threading
 import time
-from fractions import Fraction
 from pathlib import Path
 
-import av
-from measuring import UNMURK, data_folder, report, run
-
-# The fastest plain form: both codecs use frame threads, and the encoder chooses its own frame types.
-PLAIN = """
-import sys, av
-with av.open(sys.argv[1]) as source, av.open(sys.argv[2], "w") as result:
-    old = source.streams.video[0]
-    options = {"preset": "veryfast", "crf": "20"}
-    new = result.add_stream("libx264", old.average_rate, options, width=old.width, height=old.height)
-    old.thread_type = new.thread_type = "AUTO"
-    for frame in source.decode(old):
-        frame.pict_type = 0
-        result.mux(new.encode(frame))
-    result.mux(new.encode())
-"""
+from measuring import RECODE, UNMURK, make_clip, report, run
 
 SENDER = """
 import sys, time, av
@@ -43,24 +26,10 @@ with av.open(sys.argv[1]) as source, av.open(sys.argv[2], "w", format="mpegts") 
 """
 
 
-def make_clip(path, width, height, frames, **options):
-    """The reef clip at another size and 30 frames a second. Returns how many frames it has."""
-    with av.open(data_folder() / "video" / "reef_720p.mp4") as source, av.open(path, "w") as result:
-        video = result.add_stream(
-            "libx264", 30, {"preset": "veryfast", "crf": "18", **options}, width=width, height=height
-        )
-        video.thread_type = "AUTO"
-        for index, frame in zip(range(frames), source.decode(video=0), strict=False):
-            frame.pts, frame.time_base, frame.pict_type = index, Fraction(1, 30), 0
-            result.mux(video.encode(frame))
-        result.mux(video.encode())
-    return index + 1
-
-
 def file(folder, name, width, height, frames):
     source, plain, ours = (folder / f"{name}-{role}.mp4" for role in ("source", "plain", "ours"))
     frames = make_clip(source, width, height, frames)
-    floor, _ = run(sys.executable, "-c", PLAIN, source, plain)
+    floor, _ = run(*RECODE, source, plain)
     taken, megabytes = run(*UNMURK, "enhance", source, "-o", ours)
     rates = f"{floor / taken:.2f}x ({frames / taken:.1f} against {frames / floor:.1f} fps)"
     report(f"{name}, {frames} frames, whole command: rate against plain", rates, "at least 0.9x")
@@ -105,9 +74,6 @@ def main():
     quick = parser.parse_args().quick
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        # An installed program has its bytecode on disk, even where the shell forbids writing any.
-        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
-        os.environ["PYTHONPYCACHEPREFIX"] = str(folder / "bytecode")
         make_clip(folder / "warm.mp4", 160, 90, 30)
         run(*UNMURK, "enhance", folder / "warm.mp4", "-o", folder / "warmed.mp4")  # Compiles the loops, once.
         file(folder, "1080p", 1920, 1080, 20 if quick else 273)
