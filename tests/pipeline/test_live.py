@@ -227,11 +227,13 @@ def command(*arguments, **pipes):
 
 
 def test_the_command_between_two_pipes(clip):
-    process = command("-", "-", "--method", "none", stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+    options = "--method", "none", "--source-option", "unknown=s3cret"
+    process = command("-", "-", *options, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
     video, log = process.communicate(clip.read_bytes(), timeout=120)
     assert process.returncode == 0
     assert np.abs(colours(io.BytesIO(video))[0] - WATER).max() < 5
     assert all(word in log for word in (b"fps", b"delay", b"dropped"))
+    assert not any(word in log for word in (b"Warning", b"s3cret"))
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")

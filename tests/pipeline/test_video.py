@@ -1,4 +1,5 @@
 import gc
+import re
 import struct
 from fractions import Fraction
 
@@ -408,6 +409,16 @@ def test_a_looks_maps_follow_the_stored_pixels_of_a_turned_clip(make, out):
 @pytest.mark.parametrize(("codec", "suffix"), [("prores", ".mov"), ("FFV1", ".mkv"), ("h265", ".MP4")])
 def test_the_default_name_has_a_container_that_holds_the_codec(make, codec, suffix):
     assert enhance_file(make("a.MP4", frames=2), codec=codec, method="none").name == f"a-unmurk{suffix}"
+
+
+@pytest.mark.parametrize("suffix", [".mp4", ".mkv"])
+def test_tags_in_an_old_encoding_stop_nothing(make, out, suffix):
+    source = make(
+        "a.avi", frames=2, tags={"title": "Recif"}, prepare=lambda _, video: video.metadata.update(title="Recif")
+    )
+    source.write_bytes(source.read_bytes().replace(b"Recif", "Récif".encode("latin-1")))
+    assert enhance_video(source, out.with_suffix(suffix), REDDER).frames == 2
+    assert re.search(rb"R.{1,3}cif", out.with_suffix(suffix).read_bytes())
 
 
 def user_data(path):

@@ -87,7 +87,7 @@ def enhance_live(
                         layout, whole = sink.start(arrival), _Tally(arrival.time)
                         steady = SteadyLook(look, orientation_of(arrival.frame), background=True)
                     frame = layout.conform(arrival.frame)
-                    steady.correct_planes(layout.planes(frame), frame.time)
+                    steady.correct_planes(layout.planes(frame), frame.time or 0)
                     sink.write(frame)
                     latest = time.monotonic()
                     whole.add(latest - arrival.time)

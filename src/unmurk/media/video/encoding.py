@@ -59,17 +59,17 @@ class Encoder:
             options["flags"] = "+ildct+ilme"
         stream = container.add_stream(CODECS[name].encoder, rate, options, time_base=time_base)
         assert isinstance(stream, av.VideoStream)
-        self.stream = stream
-        stream.width, stream.height, stream.pix_fmt = width, height, self.layout.pixel_format
-        stream.thread_count, stream.thread_type = threads, "SLICE" if live else "AUTO"
-        stream.gop_size = max(1, round(rate * (1 if live else 4)))
+        self.stream, self._size, context = stream, (width, height), stream.codec_context
+        context.width, context.height, context.pix_fmt = width, height, self.layout.pixel_format
+        context.thread_count, context.thread_type = threads, "SLICE" if live else "AUTO"
+        context.gop_size = max(1, round(rate * (1 if live else 4)))
         for tag, value in self.layout.tags.items():
-            setattr(stream.codec_context, tag, value)
+            setattr(context, tag, value)
         if aspect:
-            stream.codec_context.sample_aspect_ratio = aspect
+            context.sample_aspect_ratio = aspect
         stream.set_display_matrix(display_matrix(first))
         if name == "hevc" and muxer in ("mp4", "mov"):
-            stream.codec_tag = "hvc1"  # Apple's players refuse the default, hev1.
+            context.codec_tag = "hvc1"  # Apple's players refuse the default, hev1.
         self._time_base, self._last_pts, self._frames = time_base, -sys.maxsize, 0
         self._durations: dict[int | None, int] = {}
 
@@ -91,7 +91,7 @@ class Encoder:
             assert frame.pts is not None and frame.time_base is not None
             ticks = frame.time_base / self._time_base
             pts, duration = max(round(frame.pts * ticks), self._last_pts + 1), round(frame.duration * ticks)
-            frame = self.layout.padded(frame, self.stream.width, self.stream.height)
+            frame = self.layout.padded(frame, *self._size)
             frame.pts, frame.time_base, self._last_pts = pts, self._time_base, pts
             frame.pict_type = PictureType.NONE  # Or the encoder would have to copy the source's frame types.
             self._durations[pts] = duration

@@ -3,6 +3,7 @@
 import sys
 import threading
 import time
+import warnings
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -15,7 +16,7 @@ from av.container import InputContainer
 
 from unmurk.addresses import check_port, redacted
 from unmurk.errors import UnmurkError, UsageError
-from unmurk.media.video.reading import LOCAL_ONLY, frame_rate, main_video
+from unmurk.media.video.reading import ANY_TAGS, LOCAL_ONLY, as_fraction, frame_rate, main_video
 
 CLOCK = Fraction(1, 90000)
 _SCHEMES = {
@@ -32,6 +33,9 @@ _OPEN_SECONDS, _SILENCE_SECONDS, _RETRY_SECONDS = 5.0, 2.0, 0.25
 _NO_PICTURE_SECONDS = 20.0  # Of data that decodes to nothing; longer than any camera waits between key frames.
 _BURST_SECONDS = 0.25
 _REFUSALS = (av.HTTPUnauthorizedError, av.HTTPForbiddenError, av.HTTPNotFoundError, av.ProtocolNotFoundError)
+
+# From PyAV 19. It would quote a source option's value, which may be a password.
+warnings.filterwarnings("ignore", "The demuxer did not use", module=__name__)
 
 
 @dataclass(frozen=True)
@@ -118,7 +122,7 @@ class Feed:
         """Read until the source fails or ends. Returns whether to try again."""
         hopeless = False
         try:
-            with av.open(**self._opening, metadata_errors="replace") as container:
+            with av.open(**self._opening, **ANY_TAGS) as container:
                 self._read(container)
             problem = "the stream ended" if self.connections else "it holds no frame that can be decoded"
         except (av.FFmpegError, UnmurkError) as error:
@@ -134,11 +138,11 @@ class Feed:
 
     def _read(self, container: InputContainer) -> None:
         video = main_video(container, self._threads)
-        video.thread_type = "SLICE"  # Frame threads would each hold a frame back.
+        video.codec_context.thread_type = "SLICE"  # Frame threads would each hold a frame back.
         # For a bare stream of pictures FFmpeg makes timestamps up.
         name, flags = container.format.name, av.format.Flags(container.format.flags)
         timed = self._paced or not (flags & av.format.Flags.no_timestamps or name.endswith("_pipe"))
-        rate, aspect = frame_rate(video), video.sample_aspect_ratio
+        rate, aspect = frame_rate(video), as_fraction(video.sample_aspect_ratio)
         opened, began, stamp = time.monotonic(), None, None
         for packet in container.demux(video):
             arrived, frames = time.monotonic(), []
@@ -148,9 +152,9 @@ class Feed:
                 frames = packet.decode()
             for frame in frames:
                 if began is None:  # So little was probed that the guess can be the rate of fields.
-                    rate = min(rate, video.codec_context.framerate or rate)
+                    rate = min(rate, as_fraction(video.codec_context.framerate) or rate)
                 step = float(1 / rate) if self._paced else 0.0
-                if timed and stamp is not None and frame.pts is not None:
+                if timed and stamp is not None and frame.time is not None:
                     step = frame.time - stamp
                 if self._paced and began is not None:
                     arrived = began + self._seconds + step

@@ -18,6 +18,8 @@ from unmurk.media.video.formats import DEMUXERS
 
 MAX_PIXELS = 8192 * 8192
 LOCAL_ONLY = {"format_whitelist": DEMUXERS, "protocol_whitelist": "file"}
+ANY_TAGS: dict[str, Any] = {"metadata_errors": "replace"} if av.__version__.startswith("18.") else {}
+"""PyAV 18 refuses a file whose tags are not UTF-8 without this option, and later releases refuse the option."""
 _MOST_THREADS = 4  # Enough to outrun any encoder; each holds frames of its own.
 _STILL_BRANDS = ("heic", "heix", "mif1", "avif")
 _CLOCK_JUMP = (-0.5, 10.0)  # Seconds back and ahead beyond which an MPEG stream's clock was reset.
@@ -35,17 +37,22 @@ def main_video(container: InputContainer, threads: int) -> av.VideoStream:
     tracks = [track for track in tracks if track.codec_context is not None]
     if not tracks:
         raise UnmurkError("there is no decoder for its video")
-    video = max(tracks, key=lambda track: track.width * track.height)
-    if video.width * video.height > MAX_PIXELS:
-        raise UnmurkError(f"its frames, {video.width} x {video.height}, are larger than the limit of 8192 x 8192")
-    video.codec_context.options = {"max_pixels": str(2 * MAX_PIXELS)}
-    video.thread_count = threads
+    video = max(tracks, key=lambda track: track.codec_context.width * track.codec_context.height)
+    decoder = video.codec_context
+    if decoder.width * decoder.height > MAX_PIXELS:
+        raise UnmurkError(f"its frames, {decoder.width} x {decoder.height}, are larger than the limit of 8192 x 8192")
+    decoder.options, decoder.thread_count = {"max_pixels": str(2 * MAX_PIXELS)}, threads
     return video
+
+
+def as_fraction(ratio: Any) -> Fraction | None:
+    """One of FFmpeg's ratios, which PyAV 19 gives in a 32-bit type of its own; None if it is unknown."""
+    return Fraction(ratio.numerator, ratio.denominator) if ratio else None
 
 
 def frame_rate(video: av.VideoStream) -> Fraction:
     """The nominal rate; timestamps say when each frame is shown."""
-    rates = video.guessed_rate, video.average_rate
+    rates = map(as_fraction, (video.guessed_rate, video.average_rate))
     return next((rate for rate in rates if rate and rate <= 1000), Fraction(25))
 
 
@@ -57,9 +64,9 @@ class Clip:
             raise UnmurkError("it is a HEIF or AVIF photo, not a clip")
         self.container = container
         self.video = main_video(container, threads)
-        self.video.thread_type = "AUTO"
-        self.rate = frame_rate(self.video)
-        self.time_base = self.video.time_base or 1 / self.rate
+        self.video.codec_context.thread_type = "AUTO"
+        self.rate, self.aspect = frame_rate(self.video), as_fraction(self.video.sample_aspect_ratio)
+        self.time_base = as_fraction(self.video.time_base) or 1 / self.rate
         self.seconds = self._stated_seconds = max(container.duration or 0, 0) / av.time_base
         self._demuxer = container.format.name.split(",")[0]
         # An MPEG stream's clock starts anywhere; in other containers a late start would be shown as a pause.
@@ -156,7 +163,7 @@ class Clip:
         index, stated = packet.stream_index, stamp * packet.time_base
         shift = self._shifts.setdefault(index, self._shift)
         end = self._ends.get(index, stated + shift)
-        restartable = self._own_clock and packet.stream.type in ("video", "audio")
+        restartable = self._own_clock and self.container.streams[index].type in ("video", "audio")
         if restartable and not _CLOCK_JUMP[0] < stated + shift - end < _CLOCK_JUMP[1]:
             # To stay in sync, follow a track that has already crossed the join.
             fitting = (other for other in self._shifts.values() if 0 <= stated + other - end < 1)
@@ -195,7 +202,7 @@ class Clip:
 def open_clip(path: Path, threads: int | None) -> Iterator[Clip]:
     """Open a video file, or raise `UnmurkError` with the cause."""
     try:
-        container = av.open(f"file:{path}", container_options=LOCAL_ONLY, metadata_errors="replace")
+        container = av.open(f"file:{path}", container_options=LOCAL_ONLY, **ANY_TAGS)
     except av.FFmpegError as error:
         cause = error.strerror if isinstance(error, FileNotFoundError | IsADirectoryError | PermissionError) else None
         raise UnmurkError(f"cannot read {path}: {cause or 'it is not a video, or is damaged or unfinished'}") from error

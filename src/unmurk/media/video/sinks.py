@@ -25,7 +25,7 @@ _OPTIONS = {
     "matroska": {"cluster_time_limit": "1000"},
     "webm": {"cluster_time_limit": "1000"},
     # Given a picture's length, a receiver need not wait for the next one to know that it is whole.
-    "mpegts": {"omit_video_pes_length": "0", "pkt_size": "1316"},
+    "mpegts": {"omit_video_pes_length": "0"},
 }
 
 
@@ -70,12 +70,12 @@ def open_sink(destination: str, codec: str | None, quality: int, threads: int) -
         with MjpegServer(destination, quality, threads) as server:
             yield server
         return
-    name, muxer, path = redacted(destination), "mpegts", None
+    name, muxer, path, options = redacted(destination), "mpegts", None, {"flush_packets": "1"}
     if is_url:
         if scheme.lower() != "udp":
             raise UsageError(f"cannot send to {name}: an address must start with udp:// or http://")
         check_port(destination)
-        address = f"udp://{rest}"
+        address, options["pkt_size"] = f"udp://{rest}", "1316"
     elif destination == "-":
         if sys.stdout.isatty():
             raise UsageError("standard output is a terminal: pipe it to a program, or give a file")
@@ -91,7 +91,7 @@ def open_sink(destination: str, codec: str | None, quality: int, threads: int) -
     with ExitStack() as stack:
         if path is not None:
             stack.enter_context(_claimed(path))
-        container = stack.enter_context(writing(address, muxer, _OPTIONS[muxer] | {"flush_packets": "1"}, name))
+        container = stack.enter_context(writing(address, muxer, _OPTIONS[muxer] | options, name))
         sink = _Encoded(container, codec, quality, threads)
         with suppress(av.BrokenPipeError):  # The reader of a pipe has seen enough.
             yield sink

@@ -39,13 +39,15 @@ class Tracks:
             return
         if _can_copy(source, muxer):
             track = self._copies[source.index] = self._container.add_stream_from_template(source)
-            if isinstance(track, av.AudioStream) and "pcm" in str(track.name) and "channels" in track.layout.name:
-                track.layout = f"{track.channels}c"  # AVI and MKV only count the speakers; MP4 must name them.
-        elif isinstance(source, av.AudioStream) and source.codec_context is not None and source.channels:
+            if isinstance(track, av.AudioStream) and "pcm" in str(track.name):
+                pcm = track.codec_context
+                if "channels" in pcm.layout.name:  # AVI and MKV only count the speakers; MP4 must name them.
+                    pcm.layout = f"{pcm.channels}c"
+        elif isinstance(source, av.AudioStream) and (decoder := source.codec_context) is not None and decoder.channels:
             codec = "libopus" if muxer == "webm" else "aac"
-            rate = source.rate if codec == "aac" and source.rate == 44100 else 48000
-            layout = {1: "mono", 6: "5.1", 8: "7.1"}.get(source.channels, "stereo")
-            sound = self._container.add_stream(codec, rate, layout=layout, bit_rate=96_000 * source.channels)
+            rate = decoder.rate if codec == "aac" and decoder.rate == 44100 else 48000
+            layout = {1: "mono", 6: "5.1", 8: "7.1"}.get(decoder.channels, "stereo")
+            sound = self._container.add_stream(codec, rate, layout=layout, bit_rate=96_000 * decoder.channels)
             assert isinstance(sound, av.AudioStream)
             track = self._recoded[source.index] = sound
             self.notes.append(f"{muxer} cannot hold {source.name} sound, so it is re-encoded as {track.name}")

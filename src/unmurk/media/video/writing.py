@@ -73,7 +73,7 @@ def create_result(
                 rate=clip.rate,
                 # AVI has no timestamps: it would fill every tick of a finer clock with an empty frame.
                 time_base=1 / clip.rate if muxer == "avi" else clip.time_base,
-                aspect=clip.video.sample_aspect_ratio,
+                aspect=clip.aspect,
                 threads=threads,
                 camera_messages=recorded is not None and not strip_location,  # They hold a camcorder's GPS.
             )
