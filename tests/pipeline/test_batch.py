@@ -147,6 +147,12 @@ def test_originals_are_never_replaced(card, scene):
     assert contents(card) == before
 
 
+def test_a_wrong_thread_count_is_refused_before_a_folder_is_made(card, out):
+    with pytest.raises(UsageError, match="threads"):
+        enhance_many(card, out, correction=Correction(), threads=0)
+    assert not out.exists()
+
+
 def test_a_folder_takes_one_batch_at_a_time(card, out):
     with filelock.FileLock(out / ".unmurk-partial-batch/lock"), pytest.raises(UnmurkError, match="another unmurk"):
         run(card, out)

@@ -35,7 +35,7 @@ def enhance(
     output
         A file, or a folder. Default: NAME-unmurk, beside the original.
     format
-        For photos: jpeg, png, tiff, webp, heic or avif. Default: the original's, and 16-bit TIFF for RAW.
+        For photos: jpeg, png, tiff, webp, heic, avif or bmp. Default: the original's, and 16-bit TIFF for RAW.
     quality
         From 1 to 100. Default: high enough to show no loss.
     max_bytes

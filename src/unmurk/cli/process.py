@@ -12,7 +12,7 @@ from contextlib import contextmanager
 @contextmanager
 def prepared(uses_pytorch: bool) -> Iterator[None]:
     """Enter before any numerical library is imported."""
-    if not uses_pytorch:  # Some builds of which do their arithmetic in OpenBLAS.
+    if not uses_pytorch:  # Some builds of PyTorch do their arithmetic in OpenBLAS.
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Its idle threads spin, and no matrix here is large.
     if isinstance(sys.stdout, io.TextIOWrapper):  # A terminal may lack the letters of a file's name.
         sys.stdout.reconfigure(errors="backslashreplace")

@@ -9,9 +9,10 @@ import numpy as np
 
 from unmurk.codec import packet
 from unmurk.codec.entropy import MAX_LEVEL, compress
-from unmurk.codec.models import BUNDLED, Method, packet_model
+from unmurk.codec.models import BUNDLED, packet_model
 from unmurk.errors import UnmurkError, UsageError
 from unmurk.image import Image, check_image
+from unmurk.methods.look import Method
 
 LEAST_BYTES = 64
 

@@ -1,14 +1,12 @@
 """Finding the model that makes a packet, or the one that a packet names."""
 
-import os
-
 from unmurk.codec.packet import weights_name
 from unmurk.errors import UnmurkError, UsageError
 from unmurk.methods.catalogue import WEIGHTS, load
 from unmurk.methods.enhancer import Enhancer
+from unmurk.methods.look import Method
 from unmurk.methods.uw_cvgan import LENGTHS, UwCvgan
 
-Method = str | os.PathLike[str] | Enhancer
 BUNDLED = "uw-cvgan"
 
 

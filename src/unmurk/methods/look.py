@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from unmurk.correction import Correction
+from unmurk.correction.compiled import thread_count
 from unmurk.correction.value import check_strength, check_warmth
 from unmurk.errors import UsageError
 from unmurk.image import Image, as_stored, check_image, upright
@@ -35,6 +36,7 @@ class Look:
     def __post_init__(self) -> None:
         check_strength(self.strength)
         check_warmth(self.warmth)
+        thread_count(self.threads)
         if self.grey is not None and not (len(self.grey) == 3 and all(0 <= level <= 255 for level in self.grey)):
             raise UsageError(f"grey must be three levels between 0 and 255, got {self.grey}")
 

@@ -64,7 +64,7 @@ def train(
 
 def _paired(data: Path, report: bool) -> list[Pair]:
     found = find_pairs(data)
-    if any(pair.reference is None for pair in found.pairs):
+    if not found.paired:
         raise UsageError(f"{data} must hold a raw/ and a reference/ folder, with files that pair up by name")
     for path in found.unmatched if report else ():
         print(f"unmurk: left out {printable(path)}: it has no partner of the same name", file=sys.stderr)
