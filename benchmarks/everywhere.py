@@ -26,12 +26,17 @@ from unmurk.methods.catalogue import CATALOGUE
 
 MATRIX = np.array([[1.4, -0.1, 0.0], [0.1, 0.9, 0.0], [0.0, 0.1, 0.8]], np.float32)
 THUMBNAIL, FULL_HD, UHD, LARGE = (160, 120), (1920, 1080), (3840, 2160), (6000, 4000)
+SMALL_SIZES = (720, 480), (320, 180)  # The first is above every method's working size.
 SLOW_METHODS, FEW_FILES = ("ccl-net", "ccl-net-fast", "uw-cvgan"), 10
 ENOUGH_SECONDS = 0.3
+NO_PROXY = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 
 def timed(work):
-    """The median time of `work(scratch)`, each time in an empty folder. Work that is slow runs once."""
+    """The median time of `work(scratch)`, each time in an empty folder. Work that is slow runs once.
+
+    Work that starts a process returns its own seconds, which leave out the process that watches it.
+    """
     times = []
     while sum(times) < ENOUGH_SECONDS and len(times) < 100:
         with tempfile.TemporaryDirectory() as scratch:
@@ -121,11 +126,9 @@ def by_command(method, source, scratch):
 
 
 def over_http(address, method, source, scratch):
-    opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-
     def post(path):
         url, headers = f"{address}api/enhance?method={method}&name={path.name}", {"Content-Length": path.stat().st_size}
-        with path.open("rb") as body, opener.open(urllib.request.Request(url, body, headers)) as reply:
+        with path.open("rb") as body, NO_PROXY.open(urllib.request.Request(url, body, headers)) as reply:
             (scratch / path.name).write_bytes(reply.read())
 
     with ThreadPoolExecutor(cores()) as pool:
@@ -158,10 +161,10 @@ def files(title, remark, enhance, floor, methods, inputs, few):
 
 
 def warm_up(enhance, methods, small):
-    """Compile and load all that the tables need."""
+    """Compile and load all that the tables need. Between them, these two methods take every path."""
     sources = list(small.values())
     for method in methods:
-        for source in sources[:-1] if method == "natural" else sources[:1]:
+        for source in sources[:-1] if method in ("natural", "fusion") else sources[:1]:
             with tempfile.TemporaryDirectory() as scratch:
                 enhance(method, source, Path(scratch))
 
@@ -169,7 +172,7 @@ def warm_up(enhance, methods, small):
 def start_serving(_scratch):
     start = time.perf_counter()
     with serving() as (address, _):
-        urllib.request.build_opener(urllib.request.ProxyHandler({})).open(address).close()
+        NO_PROXY.open(address).close()
         return time.perf_counter() - start
 
 
@@ -228,10 +231,10 @@ def main():
     parser.add_argument("--quick", action="store_true", help="one method on small inputs, and the faster commands")
     quick = parser.parse_args().quick
     methods = ["natural"] if quick else [method for method in CATALOGUE if method != "none"]
-    large, wide = ((640, 480), (320, 180)) if quick else (LARGE, FULL_HD)
+    large, wide = SMALL_SIZES if quick else (LARGE, FULL_HD)
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        small = make_inputs(folder / "small", (640, 480), (320, 180), 5, 2 * FEW_FILES)
+        small = make_inputs(folder / "small", *SMALL_SIZES, 5, 2 * FEW_FILES)
         inputs = small if quick else make_inputs(folder / "full", large, wide, 10, 500)
         few = make_folder(folder / "few", FEW_FILES, *THUMBNAIL)
         warm_up(in_python, methods, small)
