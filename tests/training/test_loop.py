@@ -1,4 +1,5 @@
 import json
+import shutil
 import subprocess
 import sys
 
@@ -9,6 +10,7 @@ from PIL import Image
 import unmurk
 from unmurk.cli import main
 from unmurk.media.pairs import find_pairs
+from unmurk.methods.catalogue import model_path
 from unmurk.nets.vgg import VggFeatures
 from unmurk.training import loop
 from unmurk.training.ccl_net.settings import CclNetSettings
@@ -59,6 +61,18 @@ def test_fine_tuning_gives_a_usable_model_and_names_strays(pairs, tmp_path, caps
     assert not any(str(folder).encode() in (out / "model.onnx").read_bytes() for folder in (tmp_path, sys.prefix))
     assert main(["train", "natural", *paths]) == 2
     assert "--resume" in capsys.readouterr().err
+
+
+def test_a_fine_tuned_model_carries_the_data_and_terms_of_its_starting_weights(pairs, tmp_path):
+    start = shutil.copy(model_path("natural"), tmp_path / "start.onnx")
+    inherited = unmurk.load(start).card
+    settings = NaturalSettings(steps=1, start_from=str(start), credit="My dives", terms="CC0.", **TINY)
+    card = unmurk.load(loop.train(settings, pairs, tmp_path / "run")).card
+    assert card.data.startswith("My dives") and card.data.endswith(inherited.data)
+    assert card.terms.startswith("CC0.") and card.terms.endswith(inherited.terms)
+    start.unlink()
+    resumed = unmurk.load(loop.train(settings, pairs, tmp_path / "run", resume=True)).card
+    assert "start.onnx" in resumed.terms and str(tmp_path) not in resumed.to_json()
 
 
 @pytest.mark.parametrize(

@@ -16,8 +16,10 @@ from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 from torch import nn
 
-from unmurk.errors import UsageError
+from unmurk.card import Card
+from unmurk.errors import UnmurkError, UsageError
 from unmurk.media.pairs import Pair, find_pairs
+from unmurk.methods import load
 from unmurk.text import printable
 from unmurk.training.checkpoint import Checkpoint
 from unmurk.training.data import split
@@ -54,10 +56,11 @@ def train(
         state = Checkpoint(run)
         if settings.start_from:
             load_weights(recipe.network, settings.start_from)
+    start = _starting_card(settings.start_from) if settings.start_from else None
     accelerator.wait_for_everyone()
     _Run(recipe, state, Monitor(recipe, held_out, out), out).finish()
     if accelerator.is_main_process:
-        _publish(recipe, state, data, len(held_out), out / MODEL)
+        _publish(recipe, state, start, data, len(held_out), out / MODEL)
     accelerator.end_training()
     return out / MODEL
 
@@ -71,7 +74,15 @@ def _paired(data: Path, report: bool) -> list[Pair]:
     return found.pairs
 
 
-def _publish(recipe: Recipe[Any], state: Checkpoint, data: Path, held_out: int, path: Path) -> None:
+def _starting_card(name_or_path: str) -> Card:
+    try:
+        return load(name_or_path).card
+    except UnmurkError:  # A resumed run has the weights in its checkpoint, so their file may have gone.
+        name = Path(name_or_path).name
+        return Card(name, "", data="unknown", terms=f"Those on the card of {name}.")
+
+
+def _publish(recipe: Recipe[Any], state: Checkpoint, start: Card | None, data: Path, held_out: int, path: Path) -> None:
     settings = recipe.settings
     recipe.network.cpu()
     model, card = recipe.export()
@@ -85,7 +96,12 @@ def _publish(recipe: Recipe[Any], state: Checkpoint, data: Path, held_out: int, 
     scores = {"validation": {"pairs": held_out, "size": f"{width}x{height}", **state.scores}} if state.scores else {}
     source = f"{settings.credit or data.resolve().name}; {len(recipe.pairs)} training pairs"
     described["processes"] = recipe.accelerator.num_processes
-    write_model(model, replace(card, data=source, recipe=described, scores=scores, terms=settings.terms), path)
+    terms = settings.terms
+    if start:  # What binds the starting weights binds these.
+        source += f"; fine-tuned from {start.name}, whose data were: {start.data}"
+        if start.terms not in terms:
+            terms += f" The terms of its starting weights also apply: {start.terms}"
+    write_model(model, replace(card, data=source, recipe=described, scores=scores, terms=terms), path)
 
 
 class _Run:
