@@ -14,3 +14,4 @@ def test_the_first_run_gives_the_same_bits_as_later_ones(tmp_path):
     first, second = (subprocess.check_output([sys.executable, "-c", CHECKSUM], env=environment) for _ in range(2))
     assert any(tmp_path.iterdir())
     assert first == second
+    assert not any("correct_tile" in path.name for path in tmp_path.rglob("*")), "only whole loops need a cached copy"

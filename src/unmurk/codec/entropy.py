@@ -7,7 +7,7 @@ cannot drift apart. Any change here is a new packet version.
 import numpy as np
 from numpy.typing import NDArray
 
-from unmurk.correction.compiled import compiled
+from unmurk.correction.compiled import compiled, inlined
 
 Integers = NDArray[np.int64]
 Octets = NDArray[np.uint8]
@@ -41,7 +41,7 @@ def expand(payload: bytes, shape: tuple[int, ...]) -> Integers:
     return planes.reshape(capsules, rows, height, columns, width).transpose(1, 3, 0, 2, 4)
 
 
-@compiled
+@inlined
 def _shift(state: Integers, stream: Octets) -> None:
     position = state[_POSITION]
     if state[_READING]:
@@ -52,7 +52,7 @@ def _shift(state: Integers, stream: Octets) -> None:
     state[_POSITION] += 1
 
 
-@compiled
+@inlined
 def _decide(state: Integers, stream: Octets, bit: int, chance: int) -> int:
     """Write `bit`, or read one in its place. `chance` is that of a 1, in 65,536ths."""
     split = state[_LOW] + ((state[_HIGH] - state[_LOW]) * chance >> 16)
@@ -67,7 +67,7 @@ def _decide(state: Integers, stream: Octets, bit: int, chance: int) -> int:
     return bit
 
 
-@compiled
+@inlined
 def _learned(state: Integers, stream: Octets, bit: int, counts: Integers) -> int:
     """A decision at the odds of the zeros and ones counted so far."""
     bit = _decide(state, stream, bit, (counts[1] << 16) // (counts[0] + counts[1]))
@@ -77,7 +77,7 @@ def _learned(state: Integers, stream: Octets, bit: int, counts: Integers) -> int
     return bit
 
 
-@compiled
+@inlined
 def _plain(state: Integers, stream: Octets, value: int, bits: int) -> int:
     result = 0
     for place in range(bits - 1, -1, -1):
@@ -85,7 +85,7 @@ def _plain(state: Integers, stream: Octets, value: int, bits: int) -> int:
     return result
 
 
-@compiled
+@inlined
 def _signed(state: Integers, stream: Octets, value: int, expected: int, counts: Integers) -> int:
     """A Golomb code fitted to the expected magnitude: a learned unary run, the low bits, then the sign."""
     low_bits = kind = run = 0
@@ -104,7 +104,7 @@ def _signed(state: Integers, stream: Octets, value: int, expected: int, counts: 
     return -magnitude if magnitude and _plain(state, stream, int(value < 0), 1) else magnitude
 
 
-@compiled
+@inlined
 def _neighbourly(plane: Integers, y: int, x: int) -> int:
     """The mean of the levels to the left and above, towards zero."""
     if y == 0 and x == 0:
@@ -113,12 +113,12 @@ def _neighbourly(plane: Integers, y: int, x: int) -> int:
     return total // 2 if total > 0 else -(-total // 2)
 
 
-@compiled
+@inlined
 def _is_smooth(plane: Integers) -> bool:
     saved = 0
-    for y, x in np.ndindex(plane.shape[0], plane.shape[1]):
-        level = int(plane[y, x])
-        saved += abs(level) - abs(level - _neighbourly(plane, y, x))
+    for y in range(plane.shape[0]):
+        for x in range(plane.shape[1]):
+            saved += abs(plane[y, x]) - abs(plane[y, x] - _neighbourly(plane, y, x))
     return saved > 0
 
 
@@ -130,9 +130,10 @@ def _code(planes: Integers, stream: Octets, reading: bool) -> int:
         _shift(state, stream)
     counts = np.empty((len(_CLASSES), _RUN_CONTEXTS, 2), np.int64)
     for kind, mean in enumerate(_CLASSES):  # Start from a geometric distribution.
-        counts[kind, :, 1] = _PRIOR * mean // (mean + _ONE)
-        counts[kind, :, 0] = _PRIOR * _ONE // (mean + _ONE)
-    smooth_counts = np.full(2, _COUNT // 2, np.int64)
+        for run in range(_RUN_CONTEXTS):
+            counts[kind, run, 1] = _PRIOR * mean // (mean + _ONE)
+            counts[kind, run, 0] = _PRIOR * _ONE // (mean + _ONE)
+    smooth_counts = np.array([_COUNT // 2, _COUNT // 2], np.int64)
     _, height, width = planes.shape
     # Magnitudes, with a margin: `busy` remembers earlier capsules' at each place, and `sizes` holds this capsule's.
     busy, sizes = np.zeros((height + 2, width + 2), np.int64), np.zeros((height + 1, width + 2), np.int64)
@@ -151,7 +152,9 @@ def _code(planes: Integers, stream: Octets, reading: bool) -> int:
             sizes[y + 1, x + 1] = min(abs(change), MAX_LEVEL) * _ONE
             recent = (15 * recent + sizes[y + 1, x + 1]) // 16
         share = 2 if capsule < 6 else 5
-        busy[1:-1, 1:-1] = ((share - 1) * busy[1:-1, 1:-1] + sizes[1:, 1:-1]) // share
+        for y in range(1, height + 1):  # As an array expression, this alone would take seconds to compile.
+            for x in range(1, width + 1):
+                busy[y, x] = ((share - 1) * busy[y, x] + sizes[y, x]) // share
     if not reading:  # One byte more names a value in the final range; the reader supplies the zeros after it.
         state[_LOW] += 2**24 - 1
         _shift(state, stream)

@@ -12,6 +12,7 @@ from typing import Any, TypeVar, cast
 import numba
 from numba.core.caching import FunctionCache
 from numba.core.runtime.nrt import rtsys
+from numba.extending import register_jitable
 
 from unmurk.errors import UsageError
 
@@ -26,6 +27,7 @@ _OPTIONS: dict[str, Any] = {
     "error_model": "numpy",
     "fastmath": {"nnan", "ninf", "nsz", "contract"},
     "forceinline": True,
+    "no_cfunc_wrapper": True,
 }
 # Numba checks only a function's own file, so after an update it would run stale copies of what it calls from these.
 _SHARED = zlib.crc32(b"".join(Path(__file__).with_stem(name).read_bytes() for name in ("compiled", "kernel", "hdr")))
@@ -47,6 +49,11 @@ def compiled(function: Function) -> Function:
     with suppress(RuntimeError):  # Neither the install nor the home folder is writable.
         dispatcher._cache = _QuickCache(function)
     return cast(Function, dispatcher)
+
+
+def inlined(function: Function) -> Function:
+    """For what only loops call. It compiles sooner: with no wrapper for Python, and no copy for each constant."""
+    return cast(Function, register_jitable(**_OPTIONS)(function))
 
 
 def thread_count(threads: int | None) -> int:

@@ -8,7 +8,7 @@ from functools import cache
 
 import numpy as np
 
-from unmurk.correction.compiled import compiled
+from unmurk.correction.compiled import inlined
 from unmurk.correction.kernel import BLUE, GREEN, RED, TILE, clip
 from unmurk.image import Floats, Image
 
@@ -53,14 +53,14 @@ def gamut(wide: bool) -> Floats:
     return np.array([forward, np.linalg.inv(forward)], np.float32)
 
 
-@compiled
+@inlined
 def _look_up(tile: Floats, table: Floats) -> None:
     for x in range(TILE):
         for plane in (RED, GREEN, BLUE):
             tile[plane + x] = table[np.uint32(tile[plane + x] * np.float32(_STEPS) + _HALF)]
 
 
-@compiled
+@inlined
 def _mix(tile: Floats, matrix: Floats) -> None:
     (rr, rg, rb), (gr, gg, gb), (br, bg, bb) = matrix[0], matrix[1], matrix[2]
     for x in range(TILE):
@@ -70,7 +70,7 @@ def _mix(tile: Floats, matrix: Floats) -> None:
         tile[BLUE + x] = br * r + bg * g + bb * b
 
 
-@compiled
+@inlined
 def to_sdr(tile: Floats, spare: Floats, transfer: Floats, primaries: Floats) -> None:
     """Turn a tile's HDR signal, in 0..1, into SDR in place."""
     _look_up(tile, transfer[0])
@@ -87,7 +87,7 @@ def to_sdr(tile: Floats, spare: Floats, transfer: Floats, primaries: Floats) -> 
             pixels[x] = np.sqrt(clip(pixels[x] / spare[_HEADROOM + x]))
 
 
-@compiled
+@inlined
 def from_sdr(tile: Floats, spare: Floats, transfer: Floats, primaries: Floats) -> None:
     """The inverse of `to_sdr`, for the tile's corrected pixels."""
     for channel, plane in enumerate((RED, GREEN, BLUE)):

@@ -3,7 +3,7 @@
 import numpy as np
 
 from unmurk.correction import hdr
-from unmurk.correction.compiled import compiled
+from unmurk.correction.compiled import compiled, inlined
 from unmurk.correction.kernel import TILE, clip
 from unmurk.image import Floats, Image, from_float, to_float
 
@@ -38,7 +38,7 @@ def _convert(pixels: Floats, corrected: Floats, transfer: Floats, primaries: Flo
                 pixels[start + x, channel] = tile[channel * TILE + x]
 
 
-@compiled
+@inlined
 def _load(tile: Floats, pixels: Floats, count: int) -> None:
     for x in range(count):
         for channel in range(3):

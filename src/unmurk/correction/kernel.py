@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from unmurk.correction.compiled import compiled
+from unmurk.correction.compiled import compiled, inlined
 from unmurk.image import LUMA, Floats, Image
 
 TILE = 240  # Not a power of two, or the planes would compete for the same cache sets.
@@ -38,7 +38,7 @@ class Program(NamedTuple):
     """1 x h x w."""
 
 
-@compiled
+@inlined
 def new_tiles(width: int) -> tuple[Floats, NDArray[np.int64]]:
     """One thread's buffers, and the note of which map rows they hold."""
     held = np.empty(2, np.int64)
@@ -46,7 +46,7 @@ def new_tiles(width: int) -> tuple[Floats, NDArray[np.int64]]:
     return np.zeros(((width + TILE - 1) // TILE, _PLANES * TILE), np.float32), held
 
 
-@compiled
+@inlined
 def _stretch(tiles: Floats, plane: int, grid: Floats, above: int, width: int) -> None:
     count, rows, columns = grid.shape
     upper, lower = max(above, 0), min(above + 1, rows - 1)
@@ -71,7 +71,7 @@ def _stretch(tiles: Floats, plane: int, grid: Floats, above: int, width: int) ->
         start += length
 
 
-@compiled
+@inlined
 def seek_row(
     tiles: Floats, held: NDArray[np.int64], program: Program, y: int, height: int, width: int
 ) -> tuple[np.float32, np.float32]:
@@ -87,7 +87,7 @@ def seek_row(
     return np.float32(in_maps - above[0]), np.float32(in_surround - above[1])
 
 
-@compiled
+@inlined
 def correct_tile(tile: Floats, program: Program, between: tuple[np.float32, np.float32]) -> None:
     """Correct the tile's pixel planes, which are in 0..1, in place."""
     # Several short loops, each with its numbers in registers, run faster than one long one.
@@ -110,27 +110,27 @@ def correct_tile(tile: Floats, program: Program, between: tuple[np.float32, np.f
                 tile[np.uint64(x)] += strength * (_tone(curve, tile[np.uint64(_LEVEL + x)]) - tile[np.uint64(x)])
 
 
-@compiled
+@inlined
 def _map(tile: Floats, plane: int, x: int, down: np.float32) -> np.float32:
     return tile[np.uint64(plane * TILE + x)] + down * tile[np.uint64((plane + 1) * TILE + x)]
 
 
-@compiled
+@inlined
 def _mix(row: Numbers, r: np.float32, g: np.float32, b: np.float32) -> np.float32:
     return row[3] + row[0] * r + row[1] * g + row[2] * b
 
 
-@compiled
+@inlined
 def _level(tile: Floats, channel: int, x: int, down: np.float32, mixed: np.float32, detail: np.float32) -> np.float32:
     return clip(mixed * _map(tile, _GAIN + 2 * channel, x, down) + _map(tile, _OFFSET + 2 * channel, x, down) + detail)
 
 
-@compiled
+@inlined
 def _tone(c: Numbers, t: np.float32) -> np.float32:
     return clip(c[0] + t * (c[1] + t * (c[2] + t * (c[3] + t * (c[4] + t * c[5])))))
 
 
-@compiled
+@inlined
 def clip(value: np.float32) -> np.float32:
     """Limit to 0..1."""
     return min(max(value, _ZERO), _ONE)

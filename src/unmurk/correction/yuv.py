@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from unmurk.correction import hdr
-from unmurk.correction.compiled import compiled, over_bands
+from unmurk.correction.compiled import compiled, inlined, over_bands
 from unmurk.correction.kernel import BLUE, GREEN, RED, TILE, Program, clip, correct_tile, new_tiles, seek_row
 from unmurk.correction.value import Correction
 from unmurk.image import Floats, Image
@@ -110,12 +110,12 @@ def _average(plane: Image, width: int, small: Floats) -> None:
             small[cell_y, cell_x] = total
 
 
-@compiled
+@inlined
 def _weigh(row: tuple[np.float32, ...], first: np.float32, second: np.float32, third: np.float32) -> np.float32:
     return row[3] + row[0] * first + row[1] * second + row[2] * third
 
 
-@compiled
+@inlined
 def _load(tile: Floats, spare: Floats, count: int, luma: Image, cb: Floats, cr: Floats, how: _Conversion) -> None:
     red, green, blue = how.to_rgb
     for x in range(count):
@@ -127,7 +127,7 @@ def _load(tile: Floats, spare: Floats, count: int, luma: Image, cb: Floats, cr: 
         hdr.to_sdr(tile, spare, how.transfer, how.primaries)
 
 
-@compiled
+@inlined
 def _store(tile: Floats, spare: Floats, count: int, luma: Image, chroma: Floats, how: _Conversion) -> None:
     if len(how.transfer):
         hdr.from_sdr(tile, spare, how.transfer, how.primaries)
@@ -149,7 +149,7 @@ def _show(codes: Floats, picture: Floats, how: _Conversion) -> None:
             pixels[3 * x], pixels[3 * x + 1], pixels[3 * x + 2] = tile[RED + x], tile[GREEN + x], tile[BLUE + x]
 
 
-@compiled
+@inlined
 def _spread(codes: Image, count: int, halved: bool, spread: Floats, sums: Floats) -> None:
     if halved:
         for x in range((count + 1) // 2):
@@ -161,7 +161,7 @@ def _spread(codes: Image, count: int, halved: bool, spread: Floats, sums: Floats
         sums[x] = 0
 
 
-@compiled
+@inlined
 def _gather(codes: Image, count: int, halved: bool, sums: Floats, rows: int, top_code: np.float32) -> None:
     share = np.float32(1 / rows)
     if halved:
