@@ -53,7 +53,7 @@ def best_files(picture, kind):
 
     @cache
     def file(side, quality):
-        return stored(resized(picture, (side, side)), kind, quality)
+        return stored(resized(picture, side, side), kind, quality)
 
     start = 0
     for budget in sorted(BUDGETS, reverse=True):
@@ -65,7 +65,7 @@ def best_files(picture, kind):
                 low, high = (middle, high) if len(file(side, middle)) <= budget else (low, middle)
             if len(content := file(side, low)) > budget:
                 continue
-            seen = resized(np.array(Image.open(io.BytesIO(content)).convert("RGB")), (SIDE, SIDE))
+            seen = resized(np.array(Image.open(io.BytesIO(content)).convert("RGB")), SIDE, SIDE)
             likeness = metrics.ssim(seen, picture)
             if best is not None and likeness < best[0]:
                 break
@@ -77,7 +77,7 @@ def measure(pairs):
     """Row name to budget to each picture's bytes, PSNR and SSIM."""
     rows = {}
     for pair in pairs:
-        raw, reference = (resized(read_rgb8(path), (SIDE, SIDE)) for path in (pair.raw, pair.reference))
+        raw, reference = (resized(read_rgb8(path), SIDE, SIDE) for path in (pair.raw, pair.reference))
         enhanced = unmurk.enhance(raw)
         results = [("raw", None, (raw.size, raw)), ("natural", None, (raw.size, enhanced))]
         results.append(("one tile, not quantised", None, (4 * 2592, unmurk.enhance(raw, "uw-cvgan"))))

@@ -30,3 +30,10 @@ def scene():
         return (255 * (clear * [0.3, 0.6, 0.55] + [0.02, 0.2, 0.28])).clip(0, 255).astype(np.uint8)
 
     return make
+
+
+@pytest.fixture(scope="session")
+def pattern():
+    """A fixed uint8 picture, for comparing with figures from other implementations."""
+    y, x = np.mgrid[:64, :64]
+    return np.dstack([(3 * x + y) % 64 + 10, (x * y) % 97 + 80, (5 * y + 2 * x) % 128 + 70]).astype(np.uint8)

@@ -179,6 +179,6 @@ def test_t90_gains_at_least_2_5_db_from_real_packets(data):
 
     gains = []
     for pair in find_pairs(data / "uieb" / "test").pairs[::3]:
-        raw, reference = (resized(read_rgb8(path), (256, 256)) for path in (pair.raw, pair.reference))
+        raw, reference = (resized(read_rgb8(path), 256, 256) for path in (pair.raw, pair.reference))
         gains.append(metrics.psnr(codec.decode(codec.encode(raw)), reference) - metrics.psnr(raw, reference))
     assert np.mean(gains) > 2.5

@@ -71,5 +71,5 @@ def test_fits_average_33_db_for_the_classical_methods(data, name):
 
 
 def test_the_fit_does_not_overshoot_on_a_picture_with_almost_no_red(data):
-    raw = resized(read_rgb8(data / "uieb/train/raw/wavenet_835.jpg"), (620, 460))
+    raw = resized(read_rgb8(data / "uieb/train/raw/wavenet_835.jpg"), 620, 460)
     assert closeness(raw, load("mlle")(raw)) > 33

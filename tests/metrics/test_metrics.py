@@ -13,12 +13,6 @@ from unmurk.errors import UsageError
 SHAPES = st.tuples(st.integers(1, 24), st.integers(1, 24), st.just(3))
 
 
-@pytest.fixture(scope="module")
-def pattern():
-    y, x = np.mgrid[:64, :64]
-    return np.dstack([(3 * x + y) % 64 + 10, (x * y) % 97 + 80, (5 * y + 2 * x) % 128 + 70]).astype(np.uint8)
-
-
 def every_score(image, reference):
     return [
         metrics.psnr(image, reference),

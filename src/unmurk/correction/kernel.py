@@ -97,9 +97,9 @@ def correct_tile(tile: Floats, program: Program, between: tuple[np.float32, np.f
         r, g, b = tile[RED + x], tile[GREEN + x], tile[BLUE + x]
         luma = _LUMA_RED * r + _LUMA_GREEN * g + _LUMA_BLUE * b
         detail = _map(tile, _DETAIL, x, down) * (luma - _map(tile, _SURROUND, x, between[1]))
-        tile[_LEVEL + RED + x] = _level(tile, 0, x, down, _mix(red, r, g, b), detail)
-        tile[_LEVEL + GREEN + x] = _level(tile, 1, x, down, _mix(green, r, g, b), detail)
-        tile[_LEVEL + BLUE + x] = _level(tile, 2, x, down, _mix(blue, r, g, b), detail)
+        tile[_LEVEL + RED + x] = _level(tile, 0, x, down, weigh(red, r, g, b), detail)
+        tile[_LEVEL + GREEN + x] = _level(tile, 1, x, down, weigh(green, r, g, b), detail)
+        tile[_LEVEL + BLUE + x] = _level(tile, 2, x, down, weigh(blue, r, g, b), detail)
     for channel in range(3):
         curve, start = program.polynomial[channel], channel * TILE
         if strength == 1:
@@ -116,8 +116,9 @@ def _map(tile: Floats, plane: int, x: int, down: np.float32) -> np.float32:
 
 
 @inlined
-def _mix(row: Numbers, r: np.float32, g: np.float32, b: np.float32) -> np.float32:
-    return row[3] + row[0] * r + row[1] * g + row[2] * b
+def weigh(row: Numbers, first: np.float32, second: np.float32, third: np.float32) -> np.float32:
+    """One row of an affine map: three weights, then the constant."""
+    return row[3] + row[0] * first + row[1] * second + row[2] * third
 
 
 @inlined

@@ -8,7 +8,7 @@ import numpy as np
 
 from unmurk.correction import hdr
 from unmurk.correction.compiled import compiled, inlined, over_bands
-from unmurk.correction.kernel import BLUE, GREEN, RED, TILE, Program, clip, correct_tile, new_tiles, seek_row
+from unmurk.correction.kernel import BLUE, GREEN, RED, TILE, Program, clip, correct_tile, new_tiles, seek_row, weigh
 from unmurk.correction.value import Correction
 from unmurk.image import Floats, Image
 
@@ -111,18 +111,13 @@ def _average(plane: Image, width: int, small: Floats) -> None:
 
 
 @inlined
-def _weigh(row: tuple[np.float32, ...], first: np.float32, second: np.float32, third: np.float32) -> np.float32:
-    return row[3] + row[0] * first + row[1] * second + row[2] * third
-
-
-@inlined
 def _load(tile: Floats, spare: Floats, count: int, luma: Image, cb: Floats, cr: Floats, how: _Conversion) -> None:
     red, green, blue = how.to_rgb
     for x in range(count):
         y, u, v = np.float32(luma[x]), cb[x], cr[x]
-        tile[RED + x] = clip(_weigh(red, y, u, v))
-        tile[GREEN + x] = clip(_weigh(green, y, u, v))
-        tile[BLUE + x] = clip(_weigh(blue, y, u, v))
+        tile[RED + x] = clip(weigh(red, y, u, v))
+        tile[GREEN + x] = clip(weigh(green, y, u, v))
+        tile[BLUE + x] = clip(weigh(blue, y, u, v))
     if len(how.transfer):
         hdr.to_sdr(tile, spare, how.transfer, how.primaries)
 
@@ -134,9 +129,9 @@ def _store(tile: Floats, spare: Floats, count: int, luma: Image, chroma: Floats,
     to_luma, to_cb, to_cr = how.to_codes
     for x in range(count):
         r, g, b = tile[RED + x], tile[GREEN + x], tile[BLUE + x]
-        luma[x] = np.int32(_weigh(to_luma, r, g, b) + _HALF)
-        chroma[_NEW_CB + x] += _weigh(to_cb, r, g, b)
-        chroma[_NEW_CR + x] += _weigh(to_cr, r, g, b)
+        luma[x] = np.int32(weigh(to_luma, r, g, b) + _HALF)
+        chroma[_NEW_CB + x] += weigh(to_cb, r, g, b)
+        chroma[_NEW_CR + x] += weigh(to_cr, r, g, b)
 
 
 @compiled

@@ -82,8 +82,8 @@ def choose_protocol(name: str, **changes: Any) -> Protocol:
     return replace(PROTOCOLS[name.lower()], **{key: value for key, value in changes.items() if value is not None})
 
 
-def resized(image: Image, size: tuple[int, int]) -> Image:
-    """At this width and height. Pillow's bicubic filter is the one that reproduces CCL-Net's raw T90 row."""
-    if image.shape[1::-1] == tuple(size):
+def resized(image: Image, width: int, height: int) -> Image:
+    """As the papers prepare and score pictures: Pillow's bicubic filter reproduces CCL-Net's raw T90 row."""
+    if image.shape[:2] == (height, width):
         return image
-    return np.array(PIL.Image.fromarray(image).resize(size, PIL.Image.Resampling.BICUBIC))
+    return np.array(PIL.Image.fromarray(image).resize((width, height), PIL.Image.Resampling.BICUBIC))

@@ -89,9 +89,9 @@ class _Run:
         try:
             original = read_rgb8(pair.raw)
             size = self._rules.size or (original.shape[1], original.shape[0])
-            raw = resized(original, size)
+            raw = resized(original, *size)
             truth = None if pair.reference is None else read_rgb8(pair.reference)
-            reference = None if truth is None else resized(truth, size)
+            reference = None if truth is None else resized(truth, *size)
             results = {entrant.label: entrant.result(pair, raw) for entrant in self._entrants}
         except UnmurkError as error:
             self._skipped.append(Skipped(str(pair.raw), str(error)))
@@ -113,7 +113,7 @@ class _Run:
     def _outcome(
         self, result: Image, seconds: float | None, size: tuple[int, int], reference: Image | None, with_preview: bool
     ) -> Outcome:
-        image = resized(result, size)
+        image = resized(result, *size)
         classes = self._classifier(image) if self._classifier else None
         scores = self._rules.score(image, reference)
         return Outcome(scores, seconds, image is not result, classes, preview(image) if with_preview else None)

@@ -4,21 +4,16 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
-from PIL import Image as Pillow
 
 from unmurk.correction.shrink import shrink
 from unmurk.errors import UsageError
+from unmurk.evaluation.protocol import resized as resized
 from unmurk.image import Image
 from unmurk.media.pairs import Pair
 from unmurk.media.photo import read_rgb8
 
 _CACHE_BYTES = 2 << 30
 _SAME_SCENE = 0.85
-
-
-def resized(picture: Image, width: int, height: int) -> Image:
-    """Antialiased bicubic, ignoring the aspect ratio, as the papers prepare and score pictures."""
-    return np.asarray(Pillow.fromarray(picture).resize((width, height), Pillow.Resampling.BICUBIC))
 
 
 class Pictures:
