@@ -10,7 +10,7 @@ from PIL import Image, ImageOps
 
 from unmurk.media.metadata.profiles import DISPLAY_P3, profile_for
 from unmurk.media.photo import Photo, read_photo, write_photo
-from unmurk.web.uploads import MAX_BYTES
+from unmurk.web.uploads import CHUNK_BYTES, MAX_BYTES
 
 ADJUSTED = {"strength": 0.8, "warmth": 0.3, "grey": "40,120,140"}
 ADJUSTED_OPTIONS = ["--strength", 0.8, "--warmth", 0.3, "--grey", 40, 120, 140]
@@ -263,3 +263,9 @@ def test_hanging_up_on_the_endpoint_cancels_its_render(server, clip, stalled):
     stalled.release.set()
     eventually(lambda: work.finished and not work.files[0][0].path.exists())
     assert work.result is None
+
+
+def test_a_file_of_several_chunks_arrives_and_returns_whole(client, photo, command):
+    source = photo("large.bmp", 900, 1001)
+    assert source.stat().st_size > 2 * CHUNK_BYTES
+    assert client.post("/api/enhance", content=source.read_bytes()).content == command(source)

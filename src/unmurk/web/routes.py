@@ -35,6 +35,10 @@ async def _workspace(request: Request) -> Workspace:
 Space = Annotated[Workspace, Depends(_workspace)]
 
 
+class _Download(FileResponse):
+    chunk_size = uploads.CHUNK_BYTES
+
+
 @router.post("/enhance", max_body_size=uploads.MAX_BYTES)
 async def enhance(request: Request, query: Annotated[Enhancing, Query()], space: Space) -> Response:
     look, output = space.look(query), query.output
@@ -50,7 +54,7 @@ async def enhance(request: Request, query: Annotated[Enhancing, Query()], space:
     if export.result is None:
         export.discard()
         raise UnmurkError(export.failures[0] if export.failures else "cancelled")
-    response = FileResponse(export.result, filename=export.name, background=BackgroundTask(export.discard))
+    response = _Download(export.result, filename=export.name, background=BackgroundTask(export.discard))
     for note in export.notes:
         response.headers.append("Unmurk-Note", ascii(note.removeprefix(f"{upload.name}: "))[1:-1])
     return response
@@ -134,7 +138,7 @@ async def add_look(request: Request, query: Annotated[Named, Query()], space: Sp
 def save_look(kind: Literal["json", "cube"], query: Annotated[Choices, Query()], space: Space) -> Response:
     path = space.folder / f"{uploads.new_key()}.{kind}"
     space.look(query).adjust(space.looks[query.look or ""], _UNSEEN).save(path)
-    return FileResponse(path, filename=f"look.{kind}", background=BackgroundTask(path.unlink))
+    return _Download(path, filename=f"look.{kind}", background=BackgroundTask(path.unlink))
 
 
 @router.post("/exports")
@@ -155,7 +159,7 @@ async def download(key: str, space: Space) -> Response:
     export = space.exports[key]
     if export.result is None:
         raise HTTPException(409, "it is not ready")
-    return FileResponse(export.result, filename=export.name)
+    return _Download(export.result, filename=export.name)
 
 
 @router.delete("/exports/{key}", status_code=204)

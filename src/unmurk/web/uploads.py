@@ -16,6 +16,8 @@ from unmurk.pipeline.listing import SUFFIXES
 
 MAX_BYTES = 256 << 30
 """Five hours of 4K at 120 Mbit/s."""
+CHUNK_BYTES = 1 << 20
+"""Each read or write of a file is a trip to another thread, which costs more than moving a small chunk."""
 _UNSAFE = re.compile(r'[\x00-\x1f\x7f-\x9f<>:"|?*\u202a-\u202e\u2066-\u2069]')
 
 
@@ -44,8 +46,13 @@ async def store(chunks: AsyncIterable[bytes], path: Path) -> None:
     """Stream a request's body to disk, whole or not at all."""
     try:
         async with await anyio.open_file(path, "xb") as file:
+            pending = bytearray()
             async for chunk in chunks:
-                await file.write(chunk)
+                pending += chunk
+                if len(pending) >= CHUNK_BYTES:
+                    await file.write(pending)
+                    pending.clear()
+            await file.write(pending)
     except BaseException as error:
         path.unlink(missing_ok=True)
         if isinstance(error, OSError):
