@@ -30,7 +30,7 @@ def _tiff(source, destination):
 def _heic(source, destination):
     import pillow_heif
 
-    pillow_heif.open_heif(source).save(destination, quality=75, enc_params={"preset": "veryfast"})
+    pillow_heif.open_heif(source).save(destination, quality=75, enc_params={"preset": "ultrafast"})
 
 
 def _clip(source, destination):

@@ -338,3 +338,9 @@ def test_linear_and_hdr_files_are_shown_as_ordinary_ones(scene, folder):
     # BT.2408's grey card, at 18% of diffuse white.
     write_photo(Photo(np.full((2, 2, 3), 0.38 * 65535, np.uint16), cicp=(9, 16)), folder / "pq.png")
     assert read_rgb8(folder / "pq.png") == pytest.approx(0.42 * 255, abs=4)
+
+
+@pytest.mark.parametrize("size", [(1, 1), (9, 17), (33, 47), (300, 400)])
+def test_a_heic_of_any_size_shows_no_loss_by_default(size, scene, folder):
+    pixels = scene(300, 400)[: size[0], : size[1]]
+    assert distance(rewritten(Photo(pixels), folder / "default.heic").pixels, pixels) < 1.5

@@ -12,6 +12,7 @@ from unmurk.media.formats.value import Data, Photo, Pieces, bands
 from unmurk.media.metadata import exif, xmp
 
 QUALITY = 75
+_PRESET = "ultrafast"  # veryfast takes three times as long, for files up to a fifth smaller.
 # Past HEVC's highest level a picture must be a grid of tiles.
 _MOST_PIXELS, _LONGEST_SIDE, _TILE = 35_000_000, 16384, 1024
 _BT601 = 6
@@ -39,8 +40,7 @@ def encode(photo: Photo, quality: int | None, threads: int | None = None) -> Pie
         photo.samples(bits).tobytes(),
         content,
         quality=quality or QUALITY,
-        enc_params={"preset": "veryfast"}
-        | ({"x265:pools": str(threads), "x265:frame-threads": "1"} if threads else {}),
+        enc_params={"preset": _PRESET} | ({"x265:pools": str(threads), "x265:frame-threads": "1"} if threads else {}),
         tile_size=_TILE if height * width > _MOST_PIXELS or max(height, width) > _LONGEST_SIDE else 0,
         bit_depth=bits,
         # The encoder takes the container's turn from EXIF, or failing that from XMP.
