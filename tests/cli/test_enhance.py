@@ -40,6 +40,27 @@ def test_one_jpeg_says_where_it_went_and_loads_nothing_that_it_does_not_need():
     assert (done.stdout, done.stderr) == ("Wrote card/a-unmurk.jpg\nset()\n", "")
 
 
+@pytest.fixture
+def slate(card):
+    """A large, flat frame, which the default model leaves alone."""
+    write_photo(Photo(np.full((600, 800, 3), 128, np.uint8)), card / "slate.png")
+
+
+@pytest.mark.parametrize(("options", "told"), [("", True), ("--strength 0", False), ("--method none", False)])
+def test_a_photo_that_the_model_leaves_alone_is_explained(slate, options, told, capsys):
+    assert main(["enhance", "card/slate.png", *options.split()]) == 0
+    printed = capsys.readouterr()
+    assert printed.out == "Wrote card/slate-unmurk.png\n"
+    assert ("card/slate.png: judged to need little" in printed.err) == told
+
+
+def test_a_batch_names_and_records_the_photos_that_it_left_alone(slate, capsys, tmp_path):
+    assert main(["enhance", "card", "-o", "out", "--threads", "1"]) == 0
+    assert capsys.readouterr().err.startswith("unmurk: card/slate.png: judged to need little")
+    entries = map(json.loads, (tmp_path / "out/unmurk-record.jsonl").read_text().splitlines())
+    assert [entry["result"] for entry in entries if entry.get("held_back")] == ["slate.png"]
+
+
 def test_one_clip_says_how_many_frames_it_has(clip, capsys):
     assert main(["enhance", "card/b.mp4", "--quality", "60"]) == 0
     assert capsys.readouterr().out == "Wrote card/b-unmurk.mp4 (5 frames)\n"

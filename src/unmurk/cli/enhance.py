@@ -13,6 +13,8 @@ from cyclopts import Parameter
 from unmurk.cli.options import Flag, LookOptions
 from unmurk.cli.reporting import complain, counted, progress_bar, say
 
+_HELD_BACK = "judged to need little or no correction; --method fusion corrects any picture"
+
 
 def enhance(
     *inputs: Path,
@@ -71,7 +73,7 @@ def _one(source: Path, destination: str | None, look: LookOptions, stored: dict[
     output, loader = Output(**stored), partial(load_look, **asdict(look))
     with progress_bar("seconds") as progress:
         result, report = enhance_one(source, destination, loader, output, overwrite, progress)
-    for note in report.notes:
+    for note in report.notes + [_HELD_BACK] * report.held_back:
         complain(f"{source}: {note}")
     say(f"Wrote {result}" + (f" ({counted(report.frames, 'frame')})" if report.frames else ""))
     return 1 if report.unreadable_frames else 0
@@ -83,7 +85,8 @@ def _many(inputs: tuple[Path, ...], destination: str | None, **options: Any) -> 
 
     with progress_bar("files") as progress:
         report = enhance_many(inputs, destination, progress=progress, on_failure=complain, **options)
-    for note, (first, *others) in report.notes.items():
+    notes = report.notes | ({_HELD_BACK: list(map(str, report.held_back))} if report.held_back else {})
+    for note, (first, *others) in notes.items():
         complain(f"{first}{f' and {len(others):,} more' if others else ''}: {note}")
     parts = [f"{counted(report.enhanced, 'file')} enhanced"]
     parts += [f"{len(report.damaged):,} of them with unreadable frames"] * bool(report.damaged)

@@ -35,6 +35,8 @@ class BatchReport:
     """What could not be kept, with the sources that it is true of."""
     folders: list[Path] = field(default_factory=list)
     """Where the results and their record are."""
+    held_back: list[Path] = field(default_factory=list)
+    """The photos among those enhanced that the method judged to need little or no correction."""
 
 
 def enhance_many(
@@ -164,6 +166,8 @@ class _Batch:
         self.report.enhanced += 1
         if outcome.report.unreadable_frames:
             self.report.damaged.append(found.source)
+        if outcome.report.held_back:
+            self.report.held_back.append(found.source)
         for note in outcome.report.notes:
             self.report.notes.setdefault(note, []).append(str(found.source))
         self._tell()

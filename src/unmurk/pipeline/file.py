@@ -29,6 +29,8 @@ class FileReport:
     unreadable_frames: int = 0
     taken: str = ""
     """When a photo was taken, as its EXIF says."""
+    held_back: bool = False
+    """Whether the method judged that a photo needs little or no correction."""
 
 
 def process_file(
@@ -48,11 +50,12 @@ def process_file(
 
 
 def _process_photo(photo: Photo, destination: Path, look: "Look", output: Output) -> FileReport:
-    from unmurk.pipeline.photo import enhance_photo
+    from unmurk.pipeline.photo import enhance_photo, is_held_back
 
+    held_back = is_held_back(photo, look)
     photo = enhance_photo(without_location(photo) if output.strip_location else photo, look)
     notes = write_photo(photo, destination, quality=output.quality, max_bytes=output.max_bytes, threads=look.threads)
-    return FileReport(notes, taken=time_taken(photo.exif))
+    return FileReport(notes, taken=time_taken(photo.exif), held_back=held_back)
 
 
 def enhance_one(

@@ -9,6 +9,8 @@ from unmurk.media.formats.value import Photo
 from unmurk.media.light import as_coded, as_ordinary
 from unmurk.methods.look import Look
 
+_GLANCE_SIDE = 256
+
 
 def enhance_photo(photo: Photo, look: Look) -> Photo:
     """The same photo with enhanced pixels."""
@@ -24,6 +26,18 @@ def enhance_photo(photo: Photo, look: Look) -> Photo:
     if photo.alpha is not None:
         np.copyto(pixels, photo.pixels, where=(photo.alpha == 0)[..., None])
     return replace(photo, pixels=pixels, views=tuple(enhance_photo(view, look) for view in photo.views))
+
+
+def is_held_back(photo: Photo, look: Look) -> bool:
+    """Whether a fast model chooses to apply under half of its correction, which is also when the page says so."""
+    if look.strength == 0 or look.correction is not None or look.enhancer.card.kind != "correction":
+        return False
+    # Spaced pixels tell as much as all of them, and spare a second pass over a large photo.
+    spaced = (slice(None, None, max(1, min(photo.pixels.shape[:2]) // _GLANCE_SIDE)),) * 2
+    glance = replace(
+        photo, pixels=photo.pixels[spaced].copy(), alpha=None if photo.alpha is None else photo.alpha[spaced]
+    )
+    return look.analyse(as_shown(glance)).strength < 0.5
 
 
 def as_seen(photo: Photo) -> Image:
