@@ -149,6 +149,30 @@ def test_a_sender_that_stops_and_comes_back(tmp_path, protocol):
     assert "s3cret" not in repr(reports)
 
 
+def test_bare_rtp_is_awaited_and_read_by_its_description(tmp_path):
+    port, reports, recording = free_port(socket.SOCK_DGRAM), [], tmp_path / "dive.mp4"
+    source = tmp_path / "rov.SDP"
+    source.write_text(f"v=0\nc=IN IP4 127.0.0.1\nm=video {port} RTP/AVP 96\na=rtpmap:96 H264/90000\n")
+    options = {"source_options": {"localaddr": "127.0.0.1"}, "report": reports.append}
+    with running(lambda stop: enhance_live(str(source), str(recording), REDDER, stop=stop, **options)) as live:
+        for _ in range(2):
+            until(lambda: live.done() or (reports and reports[-1].problem not in (None, "no picture yet")))
+            wanted = reports[-1].frames + 10
+            with running(lambda stop: send(f"rtp://127.0.0.1:{port}?localaddr=127.0.0.1", stop, muxer="rtp")):
+                until(lambda wanted=wanted: live.done() or reports[-1].frames > wanted)
+    assert live.result().reconnections == 1
+    assert np.abs(colours(recording)[0] - RESTORED).max() < 8
+
+
+@pytest.mark.parametrize("content", [None, "", "a shopping list", "v=0\ns=no media\n"])
+def test_a_missing_or_wrong_description_fails_at_once(content, tmp_path):
+    if content is not None:
+        (tmp_path / "rov.sdp").write_text(content)
+    with pytest.raises(UnmurkError, match=r"^cannot read .*rov\.sdp"):
+        enhance_live(str(tmp_path / "rov.sdp"), str(tmp_path / "dive.mp4"), REDDER, give_up=5)
+    assert not (tmp_path / "dive.mp4").exists()
+
+
 def test_a_slow_pipeline_drops_frames_rather_than_falling_behind(tmp_path):
     class Sluggish(Enhancer):
         def analyse(self, image):

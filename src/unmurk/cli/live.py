@@ -35,7 +35,8 @@ def live(
     Parameters
     ----------
     source
-        A camera (0, /dev/video0, camera:NAME), an address (rtsp://, udp://, http://), a pipe (-), or a clip to play.
+        A camera (0, /dev/video0, camera:NAME), an address (rtsp://, udp://, http://), an .sdp file that describes
+        an RTP stream, a pipe (-), or a clip to play.
     destination
         A new file, udp://HOST:PORT, a pipe (-), or http://127.0.0.1:PORT to watch in a browser.
     codec

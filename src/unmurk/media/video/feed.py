@@ -32,6 +32,7 @@ _CAMERAS = {"darwin": ("avfoundation", "{}:none"), "win32": ("dshow", "video={}"
 _OPEN_SECONDS, _SILENCE_SECONDS, _RETRY_SECONDS = 5.0, 2.0, 0.25
 _NO_PICTURE_SECONDS = 20.0  # Of data that decodes to nothing; longer than any camera waits between key frames.
 _BURST_SECONDS = 0.25
+_DESCRIPTION_BYTES = 1 << 16
 _REFUSALS = (av.HTTPUnauthorizedError, av.HTTPForbiddenError, av.HTTPNotFoundError, av.ProtocolNotFoundError)
 
 # From PyAV 19. It would quote a source option's value, which may be a password.
@@ -82,6 +83,10 @@ class Feed:
             demuxer, pattern = _CAMERAS.get(sys.platform, ("v4l2", "/dev/video{}" if name.isdecimal() else "{}"))
             self.name = f"camera {name}"
             return {"file": pattern.format(name), "format": demuxer, "container_options": options, "timeout": timeout}
+        if source.lower().endswith(".sdp"):  # Bare RTP does not say what it carries; this file does.
+            self._check_description(Path(source))
+            options |= {"protocol_whitelist": "file,udp,rtp", "format_whitelist": "sdp"}
+            return {"file": f"file:{source}", "container_options": options, "timeout": timeout}
         self._reconnects = False
         if source == "-":
             return {"file": "pipe:0", "container_options": options | {"protocol_whitelist": "pipe"}}
@@ -89,6 +94,16 @@ class Feed:
             self._paced = Path(source).is_file()
         options = LOCAL_ONLY if self._paced else options | {"protocol_whitelist": "file"}
         return {"file": f"file:{source}", "container_options": options}
+
+    def _check_description(self, path: Path) -> None:
+        """To FFmpeg's reader a wrong file looks like a silent sender, which would be awaited for ever."""
+        try:
+            with path.open("rb") as file:
+                text = b"\n" + file.read(_DESCRIPTION_BYTES)
+        except OSError as error:
+            raise UnmurkError(f"cannot read {self.name}: {error.strerror}") from error
+        if not (b"\nc=IN IP" in text and b"\nm=video " in text):
+            raise UnmurkError(f"cannot read {self.name}: an SDP file needs a c=IN IP4 line and an m=video line")
 
     def __enter__(self) -> "Feed":
         self._thread.start()
