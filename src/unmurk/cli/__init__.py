@@ -40,7 +40,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command. The status is 0 when all went well, 1 when an input failed, 2 for a wrong call."""
     words = list(sys.argv[1:] if arguments is None else arguments)
     try:
-        with prepared(uses_pytorch=words[:1] in (["train"], ["evaluate"])):
+        with prepared(words[0] if words else ""):
             return app(words, exit_on_error=False, print_error=False) or 0
     except (CycloptsError, UnmurkError) as error:
         # The parser quotes whatever it did not expect, which may be a camera's address with its password.

@@ -1,7 +1,5 @@
 """`unmurk enhance`."""
 
-import atexit
-import gc
 import os
 from dataclasses import asdict
 from functools import partial
@@ -51,18 +49,14 @@ def enhance(
     ray
         The address of a Ray cluster to run on. Its machines must see the files under the same paths.
     """
-    _start_and_end_quickly()
     stored = {"format": format, "quality": quality, "max_bytes": max_bytes, "strip_location": strip_location}
     stored["codec"] = codec
     if len(inputs) == 1 and ray is None and not os.path.isdir(inputs[0]):  # noqa: PTH112
         return _one(inputs[0], output, look, stored, overwrite)
-    return _many(inputs, output, **asdict(look), **stored, overwrite=overwrite, ray=ray)
-
-
-def _start_and_end_quickly() -> None:
-    """The libraries make far more objects as they load than the work does, and none of them is garbage."""
-    gc.set_threshold(100_000)
-    atexit.register(gc.freeze)
+    status = _many(inputs, output, **asdict(look), **stored, overwrite=overwrite, ray=ray)
+    if output is None and list(map(os.path.lexists, inputs)) == [True, False]:
+        complain(f"if {inputs[1]} was meant for the result, put -o before it")
+    return status
 
 
 def _one(source: Path, destination: str | None, look: LookOptions, stored: dict[str, Any], overwrite: bool) -> int:
@@ -83,8 +77,12 @@ def _many(inputs: tuple[Path, ...], destination: str | None, **options: Any) -> 
     from unmurk.pipeline.batch import enhance_many
     from unmurk.pipeline.listing import RECORD_NAME
 
-    with progress_bar("files") as progress:
-        report = enhance_many(inputs, destination, progress=progress, on_failure=complain, **options)
+    try:
+        with progress_bar("files") as progress:
+            report = enhance_many(inputs, destination, progress=progress, on_failure=complain, **options)
+    except KeyboardInterrupt:
+        complain("stopped; finished results are kept, and the same command does the rest")
+        raise
     notes = report.notes | ({_HELD_BACK: list(map(str, report.held_back))} if report.held_back else {})
     for note, (first, *others) in notes.items():
         complain(f"{first}{f' and {len(others):,} more' if others else ''}: {note}")
