@@ -1,3 +1,4 @@
+import platform
 import subprocess
 import sys
 
@@ -15,3 +16,18 @@ def printed_within(command, script):
 )
 def test_only_brief_commands_put_off_collecting_garbage(command, seldom):
     assert (int(printed_within(command, "import gc; print(gc.get_threshold()[0])")) > 10_000) == seldom
+
+
+FAULTS = """
+import resource
+for _ in range(3):
+    before = resource.getrusage(resource.RUSAGE_SELF).ru_minflt
+    arrays = [b"x" * (2 << 20) for _ in range(8)]
+    del arrays
+print(resource.getrusage(resource.RUSAGE_SELF).ru_minflt - before)
+"""
+
+
+@pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="needs glibc")
+def test_evaluate_reuses_the_memory_of_freed_arrays():
+    assert int(printed_within("evaluate", FAULTS)) < 100
