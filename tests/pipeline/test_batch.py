@@ -95,6 +95,13 @@ def test_without_a_destination_results_lie_beside_the_inputs(card):
     assert sorted(contents(card / "DCIM/100")) == ["A-unmurk.JPG", "A.JPG", "[b]récif μ-unmurk.png", "[b]récif μ.png"]
 
 
+def test_results_beside_their_originals_are_not_enhanced_again(card, out):
+    for name in ("top-unmurk.tif", "top-unmurk-2.jpg", "top.tif-unmurk.png", "alone-unmurk.tif", "DCIM/top-unmurk.tif"):
+        shutil.copy(card / "top.tif", card / name)
+    run(card, out)
+    assert sorted(contents(out)) == sorted([*NAMES, "alone-unmurk.tif", "DCIM/top-unmurk.tif"])
+
+
 def test_a_rerun_does_what_is_missing_changed_or_made_otherwise(card, out, scene):
     run(card, out)
     first = contents(out)

@@ -1,6 +1,7 @@
 """Finding the photos and clips among files and folders, and naming their results."""
 
 import os
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -10,10 +11,11 @@ from unmurk.errors import UnmurkError
 from unmurk.media.names import folded, is_hidden
 from unmurk.media.photo_formats import PHOTO_SUFFIXES
 from unmurk.media.video.formats import VIDEO_SUFFIXES
-from unmurk.pipeline.output import Output
+from unmurk.pipeline.output import MARK, Output
 
 RECORD_NAME = "unmurk-record.jsonl"
 SUFFIXES = tuple(PHOTO_SUFFIXES | VIDEO_SUFFIXES)
+_RESULT = re.compile(rf"(.+){MARK}(-\d+)?\.\w+", re.DOTALL)
 
 
 class Found(NamedTuple):
@@ -45,6 +47,15 @@ def result_names(names: Sequence[str], output: Output) -> Iterator[str]:
                 result = f"{base}-{number}{suffix}"
             given.add(folded(result))
         yield result
+
+
+def without_results(names: Sequence[str]) -> list[str]:
+    """Files' names or paths, less those of the results that an earlier run left beside one of the others."""
+    marked = {name: found[1] for name in names if (found := _RESULT.fullmatch(name))}
+    if not marked:
+        return list(names)
+    originals = {form for name in names for form in (name, name.removesuffix(Path(name).suffix))}
+    return [name for name in names if marked.get(name) not in originals]
 
 
 class Listing:
@@ -89,7 +100,7 @@ class Listing:
         except OSError as error:
             yield Found(folder, prefix, f"cannot read {folder}: {error.strerror}")
             return
-        files.sort()
+        files = without_results(sorted(files))
         for name, result in zip(files, result_names(files, self._output), strict=True):
             yield Found(folder / name, prefix + result)
         for name in sorted(folders):

@@ -1,7 +1,6 @@
 """Where a batch's results go: which are still to be made, and what they may replace."""
 
 import os
-import re
 import secrets
 import shutil
 from collections.abc import Iterator, Sequence
@@ -13,7 +12,7 @@ from typing import Any, Protocol
 from unmurk.atomic import PARTIAL_PREFIX, hidden_beside, writing
 from unmurk.errors import UnmurkError, UsageError
 from unmurk.pipeline.job import Job, Outcome, file_hash
-from unmurk.pipeline.listing import RECORD_NAME, SUFFIXES, Found, Listing, result_names
+from unmurk.pipeline.listing import RECORD_NAME, SUFFIXES, Found, Listing, result_names, without_results
 from unmurk.pipeline.output import MARK, Output, is_clip
 from unmurk.pipeline.placing import Place, is_same_file
 from unmurk.pipeline.record import Entry, Record
@@ -39,8 +38,7 @@ class Beside:
 
     def __init__(self, files: Sequence[Path], output: Output, overwrite: bool) -> None:
         # A shell pattern also matches the results of an earlier run.
-        marked = {path.parent / f"{name}{MARK}" for path in files for name in (path.stem, path.name)}
-        self._files = [path for path in files if path.parent / re.sub(r"-\d+$", "", path.stem) not in marked]
+        self._files = list(map(Path, without_results([str(path) for path in files])))
         self._output, self._overwrite = output, overwrite
         self._staged: dict[Found, Path] = {}
 
