@@ -57,7 +57,7 @@ def record(folder):
 
 
 def test_a_card_is_mirrored_without_its_clutter_or_earlier_results(card):
-    for name in ("DCIM/100/._A.JPG", "DCIM/100/A.THM", "DCIM/100/A.xmp", ".Trashes/x.jpg"):
+    for name in ("DCIM/100/._A.JPG", "DCIM/100/A.THM", "DCIM/100/A.xmp", ".Trashes/x.jpg", "THMBNL/C0001T01.JPG"):
         (card / name).parent.mkdir(exist_ok=True)
         (card / name).write_bytes(b"clutter")
     (card / "DCIM/loop").symlink_to(card)

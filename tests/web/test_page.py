@@ -134,6 +134,14 @@ def test_a_dropped_bad_file_shows_its_cause_and_its_name_stays_text(page, photo)
     expect(page.locator("#welcome")).to_be_visible()
 
 
+def test_a_cards_own_thumbnails_are_passed_over(page, photo, tmp_path):
+    photo("card/DCIM/a.jpg")
+    photo("card/PRIVATE/M4ROOT/THMBNL/C0001T01.JPG")
+    page.set_input_files("#folder", tmp_path / "card")
+    rest(page)
+    expect(page.locator(".thumb")).to_have_count(1)
+
+
 def test_a_dropped_folder_gets_one_look(page, photo, command, tmp_path):
     sources = [photo("dive/a.jpg"), photo("dive/deep/b.png", seed=1)]
     for other in ("notes.txt", "._a.jpg"):

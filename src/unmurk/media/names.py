@@ -2,7 +2,7 @@
 
 import unicodedata
 
-_SYSTEM_FOLDERS = {"$recycle.bin", "system volume information", "__macosx", "@eadir", "lost+found"}
+_SYSTEM_FOLDERS = {"$recycle.bin", "system volume information", "__macosx", "@eadir", "lost+found", "thmbnl"}
 
 
 def folded(name: str) -> str:
@@ -11,5 +11,5 @@ def folded(name: str) -> str:
 
 
 def is_hidden(name: str) -> bool:
-    """Whether a file or folder is a system's own, such as its thumbnails or its bin."""
+    """Whether a file or folder is a system's or a camera's own, such as its thumbnails or its bin."""
     return name.startswith(".") or name.lower() in _SYSTEM_FOLDERS

@@ -8,7 +8,7 @@ import { upload } from "./uploads.js";
 import { counted } from "./words.js";
 
 const byName = new Intl.Collator(undefined, { numeric: true });
-const isHidden = (name) => /(^|\/)(\.|__MACOSX\/|@eaDir\/|\$RECYCLE\.BIN\/)/i.test(name);
+const isHidden = (name) => /(^|\/)(\.|__MACOSX\/|@eaDir\/|THMBNL\/|\$RECYCLE\.BIN\/)/i.test(name);
 const isMedia = (name) => about.suffixes.some((suffix) => name.toLowerCase().endsWith(suffix));
 const isLook = (name) => /^[^/]*\.(json|cube)$/i.test(name);
 
