@@ -211,3 +211,15 @@ def test_a_photo_left_alone_says_why_on_a_narrow_window(page, photo, monkeypatch
     for part in ("#window", "#download", "#download-all", "#save-cube"):
         expect(page.locator(part)).to_be_in_viewport(ratio=0.99)
     assert page.evaluate("document.documentElement.scrollWidth") == 360
+
+
+def test_the_notice_stays_in_view_when_a_short_window_scrolls_to_the_controls(page, photo, monkeypatch):
+    monkeypatch.setattr(Predicted, "analyse", lambda self, image: Correction(strength=0))
+    page.set_viewport_size({"width": 700, "height": 400})
+    add(page, photo())
+    notice, last = page.locator("#notice"), page.locator("#strip-location")
+    expect(notice).to_contain_text("does not look underwater")
+    page.evaluate("scrollTo(0, document.documentElement.scrollHeight)")
+    expect(last).to_be_in_viewport()
+    expect(notice).to_be_in_viewport(ratio=0.99)
+    assert last.bounding_box()["y"] + last.bounding_box()["height"] < notice.bounding_box()["y"]
