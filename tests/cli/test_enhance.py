@@ -139,3 +139,32 @@ def test_fit_names_an_unreadable_file_and_writes_the_look_without_it(card, capsy
     assert main(["fit", "card", "-o", "look.json"]) == 1
     assert capsys.readouterr().err == "unmurk: cannot read card/100%s.png: it is empty\n"
     assert (tmp_path / "look.json").exists()
+
+
+def test_the_other_spellings_of_method_and_grey(tmp_path):
+    for words in ("--method vivid --grey 40 120 140 -o one.png", "-m vivid --gray 40 120 140 -o two.png"):
+        assert main(["enhance", "card/a.jpg", *words.split()]) == 0
+    assert (tmp_path / "one.png").read_bytes() == (tmp_path / "two.png").read_bytes()
+
+
+def test_a_second_name_that_does_not_exist_gets_a_hint(card, capsys):
+    assert main(["enhance", "card/a.jpg", "out.jpg", "--threads", "1"]) == 1
+    assert capsys.readouterr().err.endswith("if out.jpg was meant for the result, put -o before it\n")
+    assert (card / "a-unmurk.jpg").exists()
+
+
+def test_an_interrupted_batch_says_how_to_go_on(monkeypatch, capsys):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("unmurk.pipeline.batch._Batch.run", interrupt)
+    assert main(["enhance", "card"]) == 130
+    assert "the same command does the rest" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("command", ["enhance card/a.jpg", "enhance card --threads 1", "fit card -o other.json"])
+def test_a_method_beside_a_saved_look_is_said_to_go_unused(command, capsys):
+    Correction().save("look.json")
+    for method, lines in (([], 0), (["--method", "vivid"], 1)):
+        assert main([*command.split(), "--correction", "look.json", *method]) == 0
+        assert capsys.readouterr().err.count("--method is not used") == lines

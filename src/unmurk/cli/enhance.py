@@ -1,7 +1,6 @@
 """`unmurk enhance`."""
 
 import os
-from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
@@ -53,7 +52,7 @@ def enhance(
     stored["codec"] = codec
     if len(inputs) == 1 and ray is None and not os.path.isdir(inputs[0]):  # noqa: PTH112
         return _one(inputs[0], output, look, stored, overwrite)
-    status = _many(inputs, output, **asdict(look), **stored, overwrite=overwrite, ray=ray)
+    status = _many(inputs, output, **look.keywords(), **stored, overwrite=overwrite, ray=ray)
     if output is None and list(map(os.path.lexists, inputs)) == [True, False]:
         complain(f"if {inputs[1]} was meant for the result, put -o before it")
     return status
@@ -64,7 +63,7 @@ def _one(source: Path, destination: str | None, look: LookOptions, stored: dict[
     from unmurk.pipeline.file import enhance_one
     from unmurk.pipeline.output import Output
 
-    output, loader = Output(**stored), partial(load_look, **asdict(look))
+    output, loader = Output(**stored), partial(load_look, **look.keywords())
     with progress_bar("seconds") as progress:
         result, report = enhance_one(source, destination, loader, output, overwrite, progress)
     for note in report.notes + [_HELD_BACK] * report.held_back:

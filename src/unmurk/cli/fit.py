@@ -1,7 +1,6 @@
 """`unmurk fit`."""
 
 import os
-from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
@@ -51,7 +50,7 @@ def fit(
             even_lighting=even_lighting,
             progress=progress,
             on_failure=failures.append,
-            **asdict(look),
+            **look.keywords(),
         )
     for cause in failures:
         complain(cause)
