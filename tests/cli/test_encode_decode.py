@@ -43,3 +43,10 @@ def test_a_failure_is_one_line_and_changes_no_file(folder, capfd, command, statu
     (line,) = capfd.readouterr().err.splitlines()
     assert cause in line
     assert {path: path.read_bytes() for path in folder.iterdir()} == before
+
+
+@pytest.mark.parametrize("command", ["encode Récif.JPG -o new.uwc", "decode dive.uwc -o new.png"])
+def test_the_result_is_named_as_by_other_commands(folder, command, capsys):
+    capsys.readouterr()
+    assert main(command.split()) == 0
+    assert capsys.readouterr().out == f"Wrote {command.split()[-1]}\n"

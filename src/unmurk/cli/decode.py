@@ -47,4 +47,4 @@ def decode(
     except (OSError, UnmurkError) as error:
         raise UnmurkError(f"cannot decode {packet}: {getattr(error, 'strerror', error)}") from error
     write_photo(Photo(picture), output)
-    say(output)
+    say(f"Wrote {output}")

@@ -47,4 +47,4 @@ def encode(
     check_free(photo, output, overwrite)
     model = load(method, threads=threads)
     write_atomically(output, codec.encode(read_rgb8(photo), max_bytes, tiles=tiles, method=model))
-    say(output)
+    say(f"Wrote {output}")

@@ -32,4 +32,4 @@ def import_weights(
         from unmurk.training.ccl_net.official import import_official
 
     import_official(checkpoints, output, fast=fast)
-    say(output)
+    say(f"Wrote {output}")
