@@ -14,6 +14,7 @@ from unmurk.cli import main
 from unmurk.errors import UsageError
 from unmurk.evaluation import report
 from unmurk.media.photo import read_rgb8
+from unmurk.methods.catalogue import model_path
 from unmurk.methods.enhancer import Runtime
 
 
@@ -81,6 +82,23 @@ def test_saved_outputs_score_as_their_method_did_and_are_never_overwritten(pairs
         evaluate(pairs, "fusion", save_outputs=tmp_path / "out")
     with pytest.raises(UsageError, match="inside the data"):
         evaluate(pairs, "fusion", save_outputs=pairs / "raw")
+
+
+def test_a_training_run_is_scored_by_its_model_unless_it_holds_outputs(pairs, tmp_path):
+    run = tmp_path / "mine"
+    shutil.copytree(pairs / "raw", run / "samples")
+    shutil.copy(model_path("natural"), run / "model.onnx")
+    rows = evaluate(pairs, ["natural", run]).rows
+    assert rows["mine"].scores == rows["natural"].scores
+    shutil.copytree(pairs / "raw", run, dirs_exist_ok=True)
+    rows = evaluate(pairs, ["none", run]).rows
+    assert rows["mine/"].scores == rows["none"].scores
+
+
+@pytest.mark.parametrize("keyword", ["methods", "output", "save_outputs"])
+def test_a_path_that_the_system_refuses_is_an_unmurk_error(keyword, pairs, tmp_path):
+    with pytest.raises(UnmurkError):
+        evaluate(pairs, **{"methods": "none", keyword: tmp_path / ("a" * 300) / "scores.csv"})
 
 
 def test_resizing_and_fitting_are_stated(pairs, tmp_path):

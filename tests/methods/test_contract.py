@@ -1,5 +1,9 @@
 """Every method in the catalogue keeps these promises."""
 
+import errno
+import shutil
+from pathlib import Path
+
 import numpy as np
 import onnx
 import pytest
@@ -7,7 +11,7 @@ import pytest
 import unmurk
 from unmurk.card import METADATA_KEY
 from unmurk.image import from_float, to_float
-from unmurk.methods.catalogue import CATALOGUE, WEIGHTS
+from unmurk.methods.catalogue import CATALOGUE, WEIGHTS, model_path
 
 every_method = pytest.mark.parametrize("method", CATALOGUE)
 
@@ -125,3 +129,23 @@ def test_a_cut_model_file_is_refused(length, tmp_path):
     (tmp_path / "cut.onnx").write_bytes((WEIGHTS / "natural.onnx").read_bytes()[:length])
     with pytest.raises(unmurk.UnmurkError, match=r"cut\.onnx"):
         unmurk.load(tmp_path / "cut.onnx")
+
+
+def test_a_training_runs_folder_stands_for_its_model(tmp_path):
+    with pytest.raises(unmurk.UnmurkError, match=r"model\.onnx does not exist"):
+        unmurk.load(tmp_path)
+    model = shutil.copy(WEIGHTS / "vivid.onnx", tmp_path / "model.onnx")
+    assert unmurk.load(tmp_path).card.weights_hash == unmurk.load("vivid").card.weights_hash
+    assert model_path(str(tmp_path)) == model
+
+
+def test_a_path_that_the_system_refuses_is_an_unmurk_error(tmp_path, monkeypatch):
+    with pytest.raises(unmurk.UnmurkError):
+        unmurk.load(tmp_path / ("a" * 300))
+
+    def forbid(*_, **__):  # Modes do not bind root.
+        raise PermissionError(errno.EACCES, "Permission denied")
+
+    with monkeypatch.context() as patch, pytest.raises(unmurk.UnmurkError, match="Permission denied"):
+        patch.setattr(Path, "stat", forbid)
+        unmurk.load(tmp_path / "mine.onnx")

@@ -19,7 +19,7 @@ Flag = Annotated[bool, Parameter(negative=())]
 @dataclass(frozen=True, kw_only=True)
 class LookOptions:
     method: Annotated[str, Parameter(alias="-m")] = "natural"
-    """A name from `unmurk methods`, or a model file."""
+    """A name from `unmurk methods`, a model file, or a training run's folder."""
     strength: float = 1.0
     """From 0, which returns the input, to 1."""
     warmth: float = 0.0

@@ -5,6 +5,7 @@ import re
 import time
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -14,7 +15,7 @@ from unmurk.image import Image
 from unmurk.media.names import folded
 from unmurk.media.pairs import Pair, pictures_by_key
 from unmurk.media.photo import read_rgb8
-from unmurk.methods.catalogue import CATALOGUE, load
+from unmurk.methods.catalogue import CATALOGUE, RUN_MODEL, load
 from unmurk.methods.enhancer import Enhancer, ImageToImage
 from unmurk.methods.look import Method
 
@@ -47,11 +48,11 @@ class Entrant:
         return self.enhancer(raw), time.perf_counter() - start
 
 
-def gather_entrants(methods: Sequence[Method], **runtime: Any) -> list[Entrant]:
+def gather_entrants(methods: Sequence[Method], pairs: Sequence[Pair], **runtime: Any) -> list[Entrant]:
     """Load each one, and give it a label and a folder name that no other has."""
     if not methods:
         raise UsageError("give at least one method to evaluate")
-    entrants = [_entrant(method, runtime) for method in methods]
+    entrants = [_entrant(method, pairs, runtime) for method in methods]
     labels = Counter(entrant.label for entrant in entrants)
     taken = set()
     for entrant in entrants:
@@ -64,14 +65,27 @@ def gather_entrants(methods: Sequence[Method], **runtime: Any) -> list[Entrant]:
     return entrants
 
 
-def _entrant(method: Method, runtime: dict[str, Any]) -> Entrant:
+def _entrant(method: Method, pairs: Sequence[Pair], runtime: dict[str, Any]) -> Entrant:
     if isinstance(method, Enhancer):
         return Entrant(method.card.name, method.card.name, method)
     source, path = os.fspath(method), Path(method)
     if isinstance(method, str) and method.lower() in CATALOGUE:
         return Entrant(method.lower(), method.lower(), load(method, **runtime))
-    if source and path.is_dir():
+    if os.path.isdir(source):  # noqa: PTH112
+        if _is_training_run(path, pairs):
+            return Entrant(path.resolve().name, source, load(path, **runtime))
         return Entrant(f"{path.resolve().name}/", source, outputs=pictures_by_key(path))
-    if path.name != source and not path.exists():
-        raise UsageError(f"there is no model file or folder of outputs at {source!r}")
+    with suppress(OSError):  # `load` names the cause.
+        if path.name != source and not path.exists():
+            raise UsageError(f"there is no model file or folder of outputs at {source!r}")
     return Entrant(path.name, source, load(method, **runtime))
+
+
+def _is_training_run(folder: Path, pairs: Sequence[Pair]) -> bool:
+    """A run holds sample pictures, and a folder of outputs may hold its model, so the pictures' names decide."""
+    if not os.path.lexists(folder / RUN_MODEL):
+        return False
+    try:
+        return pictures_by_key(folder).keys().isdisjoint(folded(pair.name) for pair in pairs)
+    except UsageError:
+        return True

@@ -6,7 +6,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import TextIO
 
-from unmurk.atomic import atomic_path
+from unmurk.atomic import atomic_path, writing
 from unmurk.errors import UnmurkError, UsageError
 from unmurk.evaluation.entrants import Entrant, gather_entrants
 from unmurk.evaluation.inception_score import Classifier
@@ -59,7 +59,7 @@ def evaluate(
     destinations = _destinations([output] if isinstance(output, str | os.PathLike) else output)
     found = find_pairs(data)
     listed = list(methods) if isinstance(methods, Sequence) and not isinstance(methods, str) else [methods]
-    entrants = gather_entrants(listed, device=device, threads=threads, working_size=working_size)
+    entrants = gather_entrants(listed, found.pairs, device=device, threads=threads, working_size=working_size)
     folders = {} if save_outputs is None else _output_folders(Path(save_outputs), Path(data), entrants)
     pairs, skipped = _common_pairs(found, entrants, limit)
     run = _Run(entrants, rules, folders, skipped)
@@ -147,7 +147,7 @@ def _common_pairs(found: Pairs, entrants: list[Entrant], limit: int | None) -> t
 def _destinations(locations: Sequence[Location]) -> dict[str, Path]:
     destinations: dict[str, Path] = {}
     for path in map(Path, locations):
-        if path.suffix.lower() not in _ENCODINGS or path.is_dir():
+        if path.suffix.lower() not in _ENCODINGS or os.path.isdir(path):  # noqa: PTH112
             raise UsageError(f"cannot write results to {path}: give a file that ends in .csv, .json or .html")
         if destinations.setdefault(path.suffix.lower(), path) is not path:
             raise UsageError(f"give at most one {path.suffix.lower()} file for the results")
@@ -164,6 +164,7 @@ def _output_folders(parent: Path, data: Path, entrants: list[Entrant]) -> dict[s
     for folder in folders.values():
         if folder.resolve().is_relative_to(data.resolve()):
             raise UsageError(f"cannot save outputs in {folder}: it lies inside the data folder")
-        if folder.is_dir() and any(folder.iterdir()):
-            raise UsageError(f"cannot save outputs in {folder}: it is not empty")
+        with writing(folder):
+            if folder.is_dir() and any(folder.iterdir()):
+                raise UsageError(f"cannot save outputs in {folder}: it is not empty")
     return folders

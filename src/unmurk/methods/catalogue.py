@@ -1,6 +1,7 @@
 """The bundled methods, and loading one by name or from a file."""
 
 import os
+import stat
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
@@ -12,6 +13,8 @@ from unmurk.methods.enhancer import Enhancer, Runtime
 
 WEIGHTS = Path(__file__).with_name("weights")
 DEFAULT_METHOD = "natural"
+RUN_MODEL = "model.onnx"
+"""The model file in a training run's folder."""
 
 
 @dataclass(frozen=True)
@@ -42,9 +45,13 @@ CATALOGUE = {
 
 
 def model_path(name_or_path: str) -> Path:
-    """The model file of a bundled method, or else the path itself."""
+    """The model file of a bundled method or of a training run's folder, or else the path itself."""
     entry = CATALOGUE.get(name_or_path.lower())
-    return WEIGHTS / entry.weights if entry and entry.weights else Path(name_or_path)
+    return WEIGHTS / entry.weights if entry and entry.weights else _file_at(name_or_path)
+
+
+def _file_at(path: str | os.PathLike[str]) -> Path:
+    return Path(path, RUN_MODEL) if os.path.isdir(path) else Path(path)  # noqa: PTH112
 
 
 def load(
@@ -54,13 +61,18 @@ def load(
     threads: int | None = None,
     working_size: int | None = None,
 ) -> Enhancer:
-    """A bundled method by name, or a model file by path. Recent ones stay loaded."""
+    """A bundled method by name, or by path a model file or a training run's folder. Recent ones stay loaded."""
     runtime = Runtime(device, threads, working_size)
     if isinstance(name_or_path, str) and name_or_path.lower() in CATALOGUE:
         return _bundled(name_or_path.lower(), runtime)
-    path = Path(name_or_path)
-    if path.is_file():
+    path = _file_at(name_or_path)
+    try:
         status = path.stat()
+    except (FileNotFoundError, NotADirectoryError, ValueError):
+        status = None
+    except OSError as error:
+        raise UnmurkError(f"cannot use {path} as a model: {error.strerror}") from error
+    if status and stat.S_ISREG(status.st_mode):
         return _from_file(path.absolute(), (status.st_ino, status.st_mtime_ns, status.st_size), runtime)
     if path.suffix.lower() == ".onnx":
         raise UsageError(f"model file {path} does not exist")
