@@ -312,3 +312,10 @@ def test_strength_0_has_the_higher_quality_that_files_have(clip, tmp_path):
     for strength, setting in ((0, b"crf=10.5"), (1, b"crf=21.0")):
         enhance_live(str(clip), str(tmp_path / f"{strength}.mkv"), Look("none", strength), seconds=0.1)
         assert setting in (tmp_path / f"{strength}.mkv").read_bytes()
+
+
+def test_the_command_says_where_to_watch(clip, capfd, monkeypatch):
+    monkeypatch.setattr("unmurk.pipeline.live._REPORT_SECONDS", 0)
+    address = f"http://127.0.0.1:{free_port()}"
+    assert main(["live", str(clip), address]) == 0
+    assert capfd.readouterr().err.count(f"watch at {address};") == 1

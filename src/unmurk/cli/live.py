@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
+from unmurk.addresses import redacted
 from unmurk.cli.options import LookOptions
 from unmurk.cli.process import handling
 from unmurk.errors import UsageError
@@ -58,7 +59,9 @@ def live(
     wipe = "\r\x1b[K" if terminal else ""
 
     def report(status: "LiveStatus") -> None:
-        if next(reports) % _SECONDS_BETWEEN_LOG_LINES == 0 or terminal:
+        if (number := next(reports)) == 0 and destination.lower().startswith("http://"):
+            print(f"watch at {redacted(destination)}; Ctrl-C stops", file=sys.stderr)
+        if number % _SECONDS_BETWEEN_LOG_LINES == 0 or terminal:
             print(wipe + _line(status), end="" if terminal else "\n", file=sys.stderr, flush=True)
 
     stop = threading.Event()
