@@ -158,7 +158,8 @@ def test_an_interrupted_batch_says_how_to_go_on(monkeypatch, capsys):
         raise KeyboardInterrupt
 
     monkeypatch.setattr("unmurk.pipeline.batch._Batch.run", interrupt)
-    assert main(["enhance", "card"]) == 130
+    with pytest.raises(SystemExit, match="130"):
+        main(["enhance", "card"])
     assert "the same command does the rest" in capsys.readouterr().err
 
 
@@ -168,3 +169,21 @@ def test_a_method_beside_a_saved_look_is_said_to_go_unused(command, capsys):
     for method, lines in (([], 0), (["--method", "vivid"], 1)):
         assert main([*command.split(), "--correction", "look.json", *method]) == 0
         assert capsys.readouterr().err.count("--method is not used") == lines
+
+
+@pytest.mark.parametrize(
+    ("command", "words"),
+    [
+        ("enhance card --grey 70,190,140", "as in --grey 70 190 140"),
+        ("enhance --gray 70,190,140 card/a.jpg card", "as in --grey 70 190 140"),
+        ("fit card", "as in -o look.json"),
+        ("fit card look.json", "as in -o look.json"),
+        ("encode card/a.jpg", "give -o and then a name"),
+        ("fit card -o look", "must end in .json or .cube"),
+        ("fit card -o look.json --even-lighting", "even lighting needs at least 5 pictures"),
+    ],
+)
+def test_a_common_slip_is_told_what_to_type(command, words, capsys):
+    assert main(command.split())
+    (line,) = capsys.readouterr().err.splitlines()
+    assert words in line

@@ -8,6 +8,7 @@ from cyclopts import App, CycloptsError
 
 from unmurk import __version__
 from unmurk.addresses import without_passwords
+from unmurk.cli.mistakes import explained
 from unmurk.cli.process import prepared
 from unmurk.cli.reporting import complain
 from unmurk.errors import UnmurkError, UsageError
@@ -43,8 +44,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
         with prepared(words[0] if words else ""):
             return app(words, exit_on_error=False, print_error=False) or 0
     except (CycloptsError, UnmurkError) as error:
+        cause = explained(error) if isinstance(error, CycloptsError) else str(error)
         # The parser quotes whatever it did not expect, which may be a camera's address with its password.
-        complain(without_passwords(" ".join(str(error).splitlines())))
+        complain(without_passwords(" ".join(cause.splitlines())))
         return 2 if isinstance(error, CycloptsError | UsageError) else 1
     except BrokenPipeError:  # The reader, such as head, has seen enough. Python would flush once more at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -21,7 +21,7 @@ _CUBE_TITLE = f'TITLE "{_KIND}, version {FORMAT_VERSION}"'
 
 def check_name(path: Path) -> None:
     if path.suffix.lower() not in SUFFIXES:
-        raise UsageError(f"a look is saved as .json or .cube, not as {path.name}")
+        raise UsageError(f"cannot save a look as {path}: its name must end in .json or .cube")
 
 
 def is_saved_look(path: Path) -> bool:

@@ -119,7 +119,8 @@ def _light(pictures: list[Floats]) -> Floats:
     """The colour of a typical picture at each place: a smooth surface, since scenery averages out and lamps do not."""
     if len(pictures) < _FEWEST_FOR_FALLOFF:
         raise UnmurkError(
-            f"telling lamps from scenery takes at least {_FEWEST_FOR_FALLOFF} pictures, got {len(pictures)}"
+            f"even lighting needs at least {_FEWEST_FOR_FALLOFF} pictures to tell lamps from scenery, "
+            f"but the sample has {len(pictures)}"
         )
     logs = np.log(np.stack([shrink(picture, _MAP_SIDE, _MAP_SIDE) for picture in pictures]) + 0.01)
     levels = logs.mean(axis=(1, 2), keepdims=True)
