@@ -53,7 +53,8 @@ def compiled(function: Function) -> Function:
 
 def inlined(function: Function) -> Function:
     """For what only loops call. It compiles sooner: with no wrapper for Python, and no copy for each constant."""
-    return cast(Function, register_jitable(**_OPTIONS)(function))
+    register_jitable(**_OPTIONS)(function)
+    return function
 
 
 def thread_count(threads: int | None) -> int:
