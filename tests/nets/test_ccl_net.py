@@ -20,12 +20,6 @@ def picture_of(rgb):
     return from_float((rgb[0].permute(1, 2, 0).detach().numpy() + 1) / 2, np.uint8)
 
 
-@pytest.fixture
-def pattern():
-    y, x = np.mgrid[:64, :64]
-    return np.stack([(3 * x + y) % 64 + 10, x * y % 97 + 80, (5 * y + 2 * x) % 128 + 70], 2).astype(np.uint8)
-
-
 def test_sizes_are_the_papers():
     network = CCLNet()
     assert (count_parameters(network.colour), count_parameters(network.haze)) == (451_507, 101_315)

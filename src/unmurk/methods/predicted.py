@@ -8,6 +8,7 @@ from unmurk.correction import Correction
 from unmurk.correction.shrink import THUMBNAIL_SIDE, thumbnail
 from unmurk.image import Floats, Image, check_image
 from unmurk.methods.enhancer import Enhancer, Runtime
+from unmurk.methods.levels import levels
 from unmurk.methods.model_file import ModelFile, check_inputs, open_session
 
 QUANTILES = np.array([0.0005, 0.005, 0.02, 0.1, 0.25, 0.5, 0.75, 0.9, 0.98, 0.995, 0.9995])
@@ -16,9 +17,11 @@ _RANKS = np.rint(QUANTILES * (THUMBNAIL_SIDE**2 - 1)).astype(np.intp)
 
 
 def network_inputs(small: Floats) -> dict[str, Floats]:
-    """A thumbnail as planes, with each channel's quantiles: NumPy sorts far faster than a graph does."""
+    """A thumbnail as planes, with what follows from their sorted values: NumPy sorts far faster than a graph does."""
     planes = np.ascontiguousarray(small.transpose(2, 0, 1)).clip(0, 1)
-    return {"thumbnail": planes, "quantiles": np.sort(planes.reshape(3, -1))[:, _RANKS]}
+    flat = planes.reshape(3, -1)
+    ranked = np.sort(flat)
+    return {"thumbnail": planes, "quantiles": ranked[:, _RANKS], "levels": levels(flat, ranked)}
 
 
 def first_correction(outputs: list[Floats]) -> Correction:
@@ -32,7 +35,7 @@ class Predicted(Enhancer):
         super().__init__(model.card, runtime)
         # The network is too small to gain from a second thread.
         self._session = open_session(model.content, replace(runtime, threads=1))
-        check_inputs(self._session, "thumbnail", "quantiles")
+        self._inputs = check_inputs(self._session, "thumbnail", "quantiles", "levels")
 
     def analyse(self, image: Image) -> Correction:
         check_image(image)
@@ -44,5 +47,5 @@ class Predicted(Enhancer):
         return self._predict(small).with_strength(strength).apply(image, threads=self.runtime.threads, small=small)
 
     def _predict(self, small: Floats) -> Correction:
-        inputs = {name: values[None] for name, values in network_inputs(small).items()}
-        return first_correction(self._session.run(OUTPUTS, inputs))
+        inputs = network_inputs(small)
+        return first_correction(self._session.run(OUTPUTS, {name: inputs[name][None] for name in self._inputs}))

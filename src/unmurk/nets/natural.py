@@ -6,9 +6,11 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from unmurk.correction.curves import CONTROL_POINTS, TO_POLYNOMIAL
+from unmurk.correction.curves import CONTROL_POINTS, STRAIGHT, TO_POLYNOMIAL
 from unmurk.image import LUMA
 from unmurk.methods.predicted import QUANTILES
+
+_GREY = 0.46
 
 
 class Corrections(NamedTuple):
@@ -28,11 +30,19 @@ class Corrections(NamedTuple):
         `around` is the blurred luma at each pixel. `positions` is B x H x W x 2, or B x H x 1 x 2 when each row is
         one small window, and gives x and y from -1 to 1 across the picture.
         """
+        return self.tone(pixels, self.level(pixels, around, positions))
+
+    def level(self, pixels: Tensor, around: Tensor, positions: Tensor) -> Tensor:
+        """The first half of `render`: what goes into the tone curves, before it is clipped."""
         maps = torch.cat([self.gain, self.offset, self.detail], 3).permute(0, 3, 1, 2)
         gain, offset, detail = sample_maps(maps, positions).split([3, 3, 1], 1)
         mixed = torch.baddbmm(self.bias[..., None], self.matrix, pixels.flatten(2)).view_as(pixels)
         luma = torch.einsum("c,bchw->bhw", pixels.new_tensor(LUMA), pixels)[:, None]
-        level = (mixed * gain + offset + detail * (luma - around)).clamp(0, 1)
+        return mixed * gain + offset + detail * (luma - around)
+
+    def tone(self, pixels: Tensor, level: Tensor) -> Tensor:
+        """The second half of `render`."""
+        level = level.clamp(0, 1)
         *lower, toned = (self.curve @ pixels.new_tensor(TO_POLYNOMIAL))[..., None, None].unbind(2)
         for coefficient in reversed(lower):
             toned = torch.addcmul(coefficient, toned, level)
@@ -53,11 +63,26 @@ def _halving(inputs: int, outputs: int) -> nn.Sequential:
     return nn.Sequential(nn.Conv2d(inputs, outputs, 4, stride=2, padding=1), nn.SiLU())
 
 
-class NaturalNet(nn.Module):
-    """Untrained, it is a grey-world stretch: the heads start at zero and learn the departure from that."""
+def _levels_are_enough(small: Tensor, levels: Tensor) -> Tensor:
+    """From 1 down to 0 where levels would leave a picture flat or dark, blow out a lamp's beam, or turn rock red."""
+    raw = small[..., 1::4, 1::4].flatten(2)
+    levelled = (levels[..., :3] @ raw + levels[..., 3:]).clamp(0, 1)
+    grey = functional.avg_pool2d(levelled.mean(1).view(-1, 1, 16, 16), 2)
+    falloff = grey[..., ::7, ::7].mean((1, 2, 3)) / (grey[..., 2:6, 2:6].mean((1, 2, 3)) + 1e-3)
+    reddened = ((10 * (raw[:, 1] - raw[:, 0])).clamp(0, 1) * (levelled[:, 0] - levelled[:, 1]).relu()).mean(1)
+    cues = [6.4 * levelled.std((1, 2)) - 0.6, 6 * levelled.mean((1, 2)) - 0.8, 7 * falloff - 2.9, 2 - 25 * reddened]
+    return torch.stack(cues).amin(0).clamp(0, 1)
 
-    def __init__(self, width: int = 24, dropout: float = 0.0) -> None:
+
+class NaturalNet(nn.Module):
+    """A blend of the levels stretch and a learnt correction, which starts as a grey-world stretch.
+
+    `lean` is the most of the blend that the levels stretch may take.
+    """
+
+    def __init__(self, width: int = 24, dropout: float = 0.0, lean: float = 0.0) -> None:
         super().__init__()
+        self.lean = lean
         self.stem = nn.Sequential(_halving(6, width), _halving(width, 2 * width))
         self.middle = _halving(2 * width, 2 * width)
         self.deep = _halving(2 * width, 3 * width)
@@ -78,12 +103,22 @@ class NaturalNet(nn.Module):
             for parameter in head.parameters():
                 nn.init.zeros_(parameter)
 
-    def predict(self, thumbnail: Tensor, quantiles: Tensor) -> tuple[Corrections, Tensor]:
-        """Full-strength corrections, and the logit that each picture needs one.
+    def predict(self, thumbnail: Tensor, quantiles: Tensor, levels: Tensor) -> tuple[Corrections, Tensor, Tensor]:
+        """Full-strength corrections, the logit that each picture needs one, and how far levels alone are enough.
 
-        `thumbnail` is B x 3 x 128 x 128 in 0..1; `quantiles` is B x 3 x 11.
+        `thumbnail` is B x 3 x 128 x 128 in 0..1; `quantiles` is B x 3 x 11; `levels` is B x 3 x 4.
         """
         small = functional.avg_pool2d(thumbnail, 2)
+        learnt, need = self._learnt(small, quantiles)
+        enough = _levels_are_enough(small, levels)
+        share = self.lean * enough
+        straight = small.new_tensor(STRAIGHT)
+        plain: list[Tensor | float] = [levels[..., :3], levels[..., 3] - _GREY, straight, 1, _GREY, 0, 1]
+        parts = zip(learnt, plain, strict=True)
+        blend = (own + share.view(-1, *[1] * (own.ndim - 1)) * (other - own) for own, other in parts)
+        return Corrections(*blend), need, enough
+
+    def _learnt(self, small: Tensor, quantiles: Tensor) -> tuple[Corrections, Tensor]:
         mean = small.mean((2, 3), keepdim=True)
         spread = ((small - mean).square().mean((2, 3), keepdim=True) + 1e-8).sqrt()
         stretch = 0.2 / (spread + 0.04)
@@ -113,11 +148,11 @@ class NaturalNet(nn.Module):
         gain, offset, detail = maps.permute(0, 2, 3, 1).split([3, 3, 1], 3)
         need = self.need_head(summary)[:, 0]
         full = torch.ones_like(need)
-        return Corrections(matrix, bias, curve, (0.5 * gain).exp(), 0.46 + 0.15 * offset, detail, full), need
+        return Corrections(matrix, bias, curve, (0.5 * gain).exp(), _GREY + 0.15 * offset, detail, full), need
 
-    def forward(self, thumbnail: Tensor, quantiles: Tensor) -> Corrections:
+    def forward(self, thumbnail: Tensor, quantiles: Tensor, levels: Tensor) -> Corrections:
         """Corrections that fade out for pictures that need none, and for frames too flat to hold a scene."""
-        corrections, need = self.predict(thumbnail, quantiles)
+        corrections, need, _ = self.predict(thumbnail, quantiles, levels)
         contrast = (quantiles[..., -2] - quantiles[..., 1]).amax(1)
         strength = (2 * need.sigmoid() - 0.2).clamp(0, 1) * ((contrast - 0.02) / 0.06).clamp(0, 1)
         return corrections._replace(strength=strength)

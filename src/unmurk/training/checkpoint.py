@@ -31,15 +31,16 @@ class Checkpoint:
             torch.save({"version": FORMAT_VERSION, **vars(self)}, file)
 
     @classmethod
-    def load(cls, path: Path, run: dict[str, Any]) -> Self:
+    def load(cls, path: Path) -> Self:
         stored = read_tensors(path)
         if stored.pop("version", None) != FORMAT_VERSION:
             raise UnmurkError(f"{path} is not a checkpoint of this version of unmurk")
-        checkpoint = cls(**stored)
-        for name, value in checkpoint.run.items():
+        return cls(**stored)
+
+    def check_same(self, run: dict[str, Any]) -> None:
+        for name, value in self.run.items():
             if run.get(name) != value:
                 raise UsageError(f"cannot resume: {name} was {value!r} and is now {run.get(name)!r}")
-        return checkpoint
 
 
 def read_tensors(path: Path) -> dict[str, Any]:

@@ -19,7 +19,7 @@ from torch import nn
 from unmurk.card import Card
 from unmurk.errors import UnmurkError, UsageError
 from unmurk.media.pairs import Pair, find_pairs
-from unmurk.methods import load
+from unmurk.methods.catalogue import RUN_MODEL, load
 from unmurk.text import printable
 from unmurk.training.checkpoint import Checkpoint
 from unmurk.training.data import split
@@ -29,7 +29,7 @@ from unmurk.training.recipe import Recipe, Stage
 from unmurk.training.settings import Settings
 from unmurk.training.steps import take_steps
 
-CHECKPOINT, MODEL = "checkpoint.pt", "model.onnx"
+CHECKPOINT = "checkpoint.pt"
 
 
 def train(
@@ -37,8 +37,14 @@ def train(
 ) -> Path:
     """Train on the `raw/` and `reference/` folders in `data`, and return the model file written in `out`."""
     data, out = Path(data), Path(out)
-    if not resume and any((out / name).exists() for name in (CHECKPOINT, MODEL)):
+    if not resume and any((out / name).exists() for name in (CHECKPOINT, RUN_MODEL)):
         raise UsageError(f"{out} already holds a run: pass --resume to go on with it, or choose another --out")
+    state = Checkpoint.load(out / CHECKPOINT) if resume and (out / CHECKPOINT).exists() else None
+    start = _starting_card(settings.start_from) if settings.start_from else None
+    if state:
+        settings = settings.continuing(state.run).inheriting(state.run)
+    else:
+        settings = settings.inheriting(start.recipe if start else {})
     if settings.threads:
         torch.set_num_threads(settings.threads)
     on_cpu = settings.device == "cpu" or not torch.accelerator.is_available()
@@ -50,19 +56,18 @@ def train(
     recipe: Recipe[Any] = resolve_name(settings.recipe)(settings, training, accelerator)
     names = hashlib.sha256(repr([pair.name for pair in pairs]).encode()).hexdigest()[:12]
     run = {**settings.defining(), "the list of pairs": names, "the number of processes": accelerator.num_processes}
-    if resume and (out / CHECKPOINT).exists():
-        state = Checkpoint.load(out / CHECKPOINT, run)
+    if state:
+        state.check_same(run)
     else:
         state = Checkpoint(run)
         if settings.start_from:
             load_weights(recipe.network, settings.start_from)
-    start = _starting_card(settings.start_from) if settings.start_from else None
     accelerator.wait_for_everyone()
     _Run(recipe, state, Monitor(recipe, held_out, out), out).finish()
     if accelerator.is_main_process:
-        _publish(recipe, state, start, data, len(held_out), out / MODEL)
+        _publish(recipe, state, start, data, len(held_out), out / RUN_MODEL)
     accelerator.end_training()
-    return out / MODEL
+    return out / RUN_MODEL
 
 
 def _paired(data: Path, report: bool) -> list[Pair]:

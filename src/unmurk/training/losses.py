@@ -28,10 +28,15 @@ def gaussian_ssim(x: Tensor, y: Tensor) -> Tensor:
 
 def window_ssim(x: Tensor, y: Tensor) -> Tensor:
     """Mean SSIM where the last axis holds the pixels of one window: scikit-image's form, on a sample of windows."""
+    return ssim_of_windows(x, y).mean()
+
+
+def ssim_of_windows(x: Tensor, y: Tensor) -> Tensor:
+    """The same for each window."""
     mean_x, mean_y = x.mean(-1, keepdim=True), y.mean(-1, keepdim=True)
     x, y, count = x - mean_x, y - mean_y, x.shape[-1] - 1
     variances, covariance = (x * x + y * y).sum(-1) / count, (x * y).sum(-1) / count
-    return _similarity(mean_x[..., 0], mean_y[..., 0], variances, covariance).mean()
+    return _similarity(mean_x[..., 0], mean_y[..., 0], variances, covariance)
 
 
 def contrastive(features: VggFeatures, anchor: Tensor, positive: Tensor, negative: Tensor) -> Tensor:

@@ -1,7 +1,7 @@
 """Settings that every recipe has, and where their values come from. Imports nothing numerical."""
 
 import tomllib
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from types import UnionType
 from typing import Any, ClassVar, Literal, Self, TypeVar, get_args, get_origin
@@ -22,6 +22,8 @@ class Settings:
     recipe: ClassVar[str]
     """The recipe's class, as module:name."""
     presets: ClassVar[dict[str, dict[str, Any]]] = {}
+    added: ClassVar[dict[str, Any]] = {}
+    """Settings that older checkpoints lack, with the values that stand for what those runs did."""
 
     batch: int = setting(8, "Pictures in each step, for each process.", least=1)
     seed: int = setting(0, "Fixes the split, the starting weights and every sample.")
@@ -63,6 +65,19 @@ class Settings:
     def defining(self) -> dict[str, Any]:
         """The settings that decide the result."""
         return {each.name: getattr(self, each.name) for each in fields(self) if not each.metadata["run"]}
+
+    def inheriting(self, weights: dict[str, Any]) -> Self:
+        """Filled in from the settings that made the starting `weights`, where a network needs them to run the same."""
+        return self
+
+    def continuing(self, stored: dict[str, Any]) -> Self:
+        """For a run that an earlier release began: its `stored` values, wherever these are a default or a preset's."""
+        if self.added.keys() <= stored.keys():
+            return self
+        stock = [type(self)(**values).defining() for values in ({}, *self.presets.values())]
+        stored = self.added | stored
+        unset = [name for name, value in self.defining().items() if any(each[name] == value for each in stock)]
+        return replace(self, **{name: stored[name] for name in unset if name in stored})
 
 
 def _is_a(value: object, kind: Any) -> bool:

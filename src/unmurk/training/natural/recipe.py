@@ -17,7 +17,8 @@ from unmurk.media.pairs import Pair
 from unmurk.methods.predicted import OUTPUTS, QUANTILES, first_correction, network_inputs
 from unmurk.nets.natural import Corrections, NaturalNet, sample_maps
 from unmurk.training.export import count_multiply_adds, count_parameters, to_graph
-from unmurk.training.losses import window_ssim
+from unmurk.training.losses import ssim_of_windows
+from unmurk.training.natural.harm import false_colour, lost_tones, uneven_colour
 from unmurk.training.natural.samples import WINDOW, Samples
 from unmurk.training.natural.settings import NaturalSettings
 from unmurk.training.recipe import Batch, Losses, Recipe, Stage
@@ -30,7 +31,8 @@ class NaturalRecipe(Recipe[NaturalSettings]):
 
     def __init__(self, settings: NaturalSettings, pairs: Sequence[Pair], accelerator: Accelerator) -> None:
         super().__init__(settings, pairs, accelerator)
-        self.network = NaturalNet(settings.width, settings.dropout)
+        self.network = NaturalNet(settings.width, settings.dropout, settings.lean or 0.0)
+        self.network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
         self.samples = Samples(pairs, settings)
 
     def stages(self) -> Iterator[Stage]:
@@ -49,7 +51,8 @@ class NaturalRecipe(Recipe[NaturalSettings]):
         )
 
     def _losses(self, batch: Batch, step: int) -> Iterator[Losses]:
-        corrections, need = self.network.predict(batch["thumbnail"], batch["quantiles"])
+        small = batch["thumbnail"].contiguous(memory_format=torch.channels_last)
+        corrections, need, batch["enough"] = self.network.predict(small, batch["quantiles"], batch["levels"])
         losses = {"need": functional.binary_cross_entropy_with_logits(need, batch["needed"])}
         # Pictures that need nothing teach only the gate, so they cannot water down the corrections.
         needed = batch["needed"].bool()
@@ -60,47 +63,51 @@ class NaturalRecipe(Recipe[NaturalSettings]):
         yield losses
 
     def compare(self, corrections: Corrections, batch: Batch) -> Losses:
-        raw, reference, positions = batch["raw"], batch["reference"], batch["positions"]
-        centres = positions[:, :, WINDOW**2 // 2, None]
-        result = corrections.render(raw, sample_maps(batch["surround"], positions), centres)
-        guard = self.settings.guard * _harm(raw, result)
-        paired = batch["paired"].bool()
-        result, reference = result[paired], reference[paired]
-        return {
-            # The logarithm makes this the mean PSNR, which no one bad pair can dominate.
-            "error": ((result - reference).square().mean((1, 2, 3)) + 5e-4).log().mean(),
-            "structure": self.settings.structure * (1 - window_ssim(result, reference)),
-            "guard": guard,
+        raw, positions, levels = batch["raw"], batch["positions"], batch["levels"]
+        level = corrections.level(raw, sample_maps(batch["surround"], positions), positions[:, :, WINDOW**2 // 2, None])
+        result = corrections.tone(raw, level)
+        harm = false_colour(raw, result) + lost_tones(raw, level, result) + uneven_colour(corrections)
+        levelled = (levels[..., :3] @ raw.flatten(2) + levels[..., 3:]).view_as(raw).clamp(0, 1)
+        # Which look a reference has is partly chance. Counting the levels stretch as a second reference says so,
+        # where the network would otherwise learn each pair's luck by heart.
+        anchor = self.settings.anchor * batch["enough"]
+        paired = batch["paired"] * (1 - anchor)
+        losses = {
+            "reference": (paired * self._distance(result, batch["reference"], 3e-3)).mean(),
+            "levels": (anchor * self._distance(result, levelled, 1e-3)).mean(),
+            "guard": self.settings.guard * harm,
         }
+        if self.settings.teacher:
+            weight = self.settings.teacher * (1 - batch["enough"])
+            losses["teacher"] = (weight * self._distance(result, batch["taught"], 3e-3)).mean()
+        if self.settings.caution:
+            before, after = ((_squared_error(each, batch["reference"]) + 1e-4).log() for each in (raw, result))
+            losses["caution"] = self.settings.caution * (batch["paired"] * (after - before + 0.1).relu()).mean()
+        return losses
+
+    def _distance(self, result: Tensor, target: Tensor, floor: float) -> Tensor:
+        # The logarithm makes this each picture's PSNR, so that no one bad pair can dominate.
+        error = (_squared_error(result, target) / floor).log1p()
+        return error + self.settings.structure * (1 - ssim_of_windows(result, target).mean((1, 2)))
 
     def restore(self, raw: Image) -> Image:
         inputs = {name: self.on_device(values[None]) for name, values in network_inputs(thumbnail(raw)).items()}
-        return first_correction([part.cpu().numpy() for part in self.network(**inputs)]).apply(raw)
+        return first_correction([part.contiguous().cpu().numpy() for part in self.network(**inputs)]).apply(raw)
 
     def export(self) -> tuple[onnx.ModelProto, Card]:
+        self.network.to(memory_format=torch.contiguous_format)  # type: ignore[call-overload]
         inputs = {
             "thumbnail": torch.zeros(1, 3, THUMBNAIL_SIDE, THUMBNAIL_SIDE),
             "quantiles": torch.zeros(1, 3, len(QUANTILES)),
+            "levels": torch.zeros(1, 3, 4),
         }
         sizes = count_parameters(self.network), count_multiply_adds(self.network, *inputs.values())
         card = Card(self.name, "A fast correction", "correction", parameters=sizes[0], multiply_adds=sizes[1])
         return to_graph(self.network, inputs, OUTPUTS), card
 
 
-def _harm(raw: Tensor, result: Tensor) -> Tensor:
-    """Faults that many references share, and that a viewer minds more than a score does."""
-    red, green, blue = raw.mean(3).unbind(1)
-    new_red, new_green, new_blue = result.mean(3).unbind(1)
-    smooth = (1.5 - raw[:, 1].std(2) / 0.008).clamp(0, 1)
-    open_water = smooth * ((torch.maximum(green, blue) - red) / 0.15).clamp(0, 1) * (green > red)
-    purple = open_water * (new_red - new_green + 0.02).relu()
-    brown = open_water * ((blue - green) / 0.08).clamp(0, 1) * (new_red - 0.7 * new_blue).relu()
-    # Where next to no red reached the sensor, any that shows is made up.
-    invented_red = (1 - 4 * red / (green + 0.01)).clamp(0, 1) * (new_red - 1.1 * new_green - 0.01).relu()
-    blown = (result.amax(1) - raw.amax(1).clamp(min=0.93)).relu()
-    crushed = (raw.amax(1).clamp(max=0.06) - result.amax(1)).relu()
-    dim = (0.3 - result.mean((1, 2, 3))).relu()
-    return (5 * (purple + invented_red) + 3 * brown).mean() + 4 * (blown + crushed).mean() + 0.7 * dim.mean()
+def _squared_error(result: Tensor, target: Tensor) -> Tensor:
+    return (result - target).square().mean((1, 2, 3))
 
 
 def _one_cycle(progress: float) -> float:

@@ -19,11 +19,12 @@ from unmurk.media.pairs import Pair, find_pairs
 from unmurk.methods.predicted import network_inputs
 from unmurk.training.data import Pictures, reference_of, resized
 from unmurk.training.natural.settings import NaturalSettings
+from unmurk.training.natural.teacher import dehazed
 from unmurk.training.recipe import Recipe, Sample
 from unmurk.water import Water
 
 WINDOW, WINDOWS = 7, 80
-_UNPAIRED_SHARE = 0.12
+_UNPAIRED_SHARE, _UNPAIRED_JITTER = 0.2, 0.1
 _WIDTH, _HEIGHT = Recipe.scored_size
 _STEPS = np.arange(WINDOW)
 _CELLS = (np.arange(THUMBNAIL_SIDE, dtype=np.float32) + 0.5) * 2 / THUMBNAIL_SIDE - 1
@@ -73,10 +74,8 @@ class Samples:
         """With `whole`, examples also carry the reference's thumbnail."""
         self.pairs, self.settings, self.whole = list(pairs), settings, whole
         self.pictures = Pictures(partial(resized, width=_WIDTH, height=_HEIGHT))
-        self.clear, self.murky = (
-            [pair.raw for pair in find_pairs(Path(folder)).pairs] if folder else []
-            for folder in (settings.clear, settings.murky)
-        )
+        self.taught = Pictures(_taught)
+        self.clear, self.murky = _by_folder(settings.clear), _by_folder(settings.murky)
         self._degradations: dict[Path, Floats] = {}
 
     def __call__(self, rng: np.random.Generator) -> Sample:
@@ -85,22 +84,22 @@ class Samples:
         reference = self.pictures[reference_of(pair)]
         needed = rng.random() >= settings.unchanged
         paired = needed and not (self.murky and rng.random() < _UNPAIRED_SHARE)
+        source = _drawn(self.murky, rng) if needed and not paired else pair.raw
         kind = rng.random()
         if not needed:
             if self.clear and kind < 0.6:
-                reference = self.pictures[self.clear[rng.integers(len(self.clear))]]
-            pixels = _varied(view.pixels(reference), rng, settings.jitter * (1.0 if kind < 0.6 else 0.3))
+                reference = self.pictures[_drawn(self.clear, rng)]
+            pixels = _varied(view.pixels(reference), rng, 0.06 if kind < 0.6 else 0.02)
         elif not paired:
-            murky = self.pictures[self.murky[rng.integers(len(self.murky))]]
-            pixels = _varied(view.pixels(murky), rng, 3 * settings.jitter)
+            pixels = _varied(view.pixels(self.pictures[source]), rng, _UNPAIRED_JITTER)
         elif kind < settings.simulated:
             pixels = _submerged(view.pixels(reference), view, rng)
         elif kind < settings.simulated + settings.transplanted:
             degradation = self._degradation(self.pairs[rng.integers(len(self.pairs))])
             pixels = (view.pixels(reference) @ degradation[:3] + degradation[3]).clip(0, 1)
         else:
-            pixels = _varied(view.pixels(self.pictures[pair.raw]), rng, settings.jitter)
-        if needed and rng.random() < (0.1 if paired else 0.5):
+            pixels = _varied(view.pixels(self.pictures[source]), rng, settings.jitter)
+        if needed and rng.random() < (0.05 if paired else 0.3):
             pixels = _starved_of_red(pixels, rng)
         target = view.pixels(reference) if self.whole else view.windows(reference)
         if paired and rng.random() < settings.lamp_lit:
@@ -116,6 +115,8 @@ class Samples:
             "needed": np.array(needed, np.float32),
             "paired": np.array(paired, np.float32),
         }
+        if settings.teacher:
+            sample["taught"] = _planes(view.windows(self.taught[source]))
         if self.whole:
             sample["whole_reference"] = target[: THUMBNAIL_SIDE**2].T.reshape(sample["thumbnail"].shape)
         return sample
@@ -130,6 +131,23 @@ class Samples:
             matrix = np.linalg.solve(spread[:3, :3] + 0.005 * np.eye(3), spread[:3, 3:] + 0.005 * prior)
             self._degradations[pair.raw] = np.vstack([matrix, raw.mean(0) - clear.mean(0) @ matrix]).astype(np.float32)
         return self._degradations[pair.raw]
+
+
+def _taught(picture: Image) -> Image:
+    return dehazed(resized(picture, _WIDTH, _HEIGHT))
+
+
+def _by_folder(folder: str | None) -> list[list[Path]]:
+    groups: dict[Path, list[Path]] = {}
+    for pair in find_pairs(folder).pairs if folder else ():
+        groups.setdefault(pair.raw.parent, []).append(pair.raw)
+    return list(groups.values())
+
+
+def _drawn(groups: list[list[Path]], rng: np.random.Generator) -> Path:
+    """Each subfolder is as likely as another, so that a rare kind of water is not drowned out."""
+    group = groups[rng.integers(len(groups))]
+    return group[rng.integers(len(group))]
 
 
 def _planes(windows: Floats) -> Floats:

@@ -4,9 +4,12 @@ from collections.abc import Sequence
 
 import torch
 from accelerate import Accelerator
+from torch import Tensor
 from torch.nn import functional
 
+from unmurk.image import LUMA
 from unmurk.media.pairs import Pair
+from unmurk.methods import load
 from unmurk.methods.catalogue import DEFAULT_METHOD
 from unmurk.nets.natural import Corrections, NaturalNet
 from unmurk.nets.vgg import VggFeatures
@@ -16,6 +19,8 @@ from unmurk.training.natural.recipe import NaturalRecipe
 from unmurk.training.natural.samples import Samples
 from unmurk.training.natural.settings import VividSettings
 from unmurk.training.recipe import Batch, Losses
+
+_REFERENCES = ("reference", "whole_reference")
 
 
 class VividRecipe(NaturalRecipe):
@@ -27,16 +32,23 @@ class VividRecipe(NaturalRecipe):
         super().__init__(settings, pairs, accelerator)
         self.samples = Samples(pairs, settings, whole=True)
         self.features = VggFeatures(settings.backbone).pretrained().to(accelerator.device)
-        self.first_stage = NaturalNet(settings.width).requires_grad_(False).to(accelerator.device)
-        load_weights(self.first_stage, settings.start_from or DEFAULT_METHOD)
+        first = settings.start_from or DEFAULT_METHOD
+        self.first_stage = NaturalNet(settings.width, lean=load(first).card.recipe.get("lean", 0.0))
+        load_weights(self.first_stage.requires_grad_(False).to(accelerator.device), first)
 
     def compare(self, corrections: Corrections, batch: Batch) -> Losses:
+        batch = batch | {key: _saturated(batch[key], self.settings.saturation) for key in _REFERENCES}
         some = batch["paired"].nonzero()[: self.settings.contrastive_batch, 0]
         small, surround = batch["thumbnail"][some], batch["surround"][some]
         raw, positive = (functional.avg_pool2d(each, 2) for each in (small, batch["whole_reference"][some]))
         anchor = Corrections(*(part[some] for part in corrections)).render_whole(raw, surround)
-        earlier, _ = self.first_stage.predict(small, batch["quantiles"][some])
+        earlier, _, _ = self.first_stage.predict(small, batch["quantiles"][some], batch["levels"][some])
         # Part of the way to the first stage's result: a negative on top of the anchor would have no direction.
         negative = torch.lerp(raw, earlier.render_whole(raw, surround), self.settings.negative)
         term = contrastive(self.features, *(2 * each - 1 for each in (anchor, positive, negative)))
         return super().compare(corrections, batch) | {"contrastive": self.settings.contrast * term}
+
+
+def _saturated(pictures: Tensor, amount: float) -> Tensor:
+    luma = torch.einsum("c,bchw->bhw", pictures.new_tensor(LUMA), pictures)[:, None]
+    return torch.lerp(luma, pictures, amount).clamp(0, 1)
