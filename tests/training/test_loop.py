@@ -2,6 +2,7 @@ import json
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
 
 import pytest
 import torch
@@ -77,8 +78,9 @@ def test_a_fine_tuned_model_carries_the_data_and_terms_of_its_starting_weights(p
 
 @pytest.mark.parametrize(
     ("settings", "saves"),
-    [(NaturalSettings(steps=5, **TINY), 1), (VividSettings(steps=3, **TINY), 1)]
-    + [(CclNetSettings(**TINY_CCL), saves) for saves in (2, 3)],
+    [(NaturalSettings.gather("uieb", steps=5, **TINY), 1), (VividSettings.gather("uieb", steps=3, **TINY), 1)]
+    + [(CclNetSettings(**TINY_CCL), saves) for saves in (2, 3)]
+    + [(CclNetSettings(**TINY_CCL, colour_warm_up=3), 1)],
 )
 def test_a_resumed_run_equals_an_unbroken_one(settings, saves, pairs, tmp_path, quick, monkeypatch):
     loop.train(settings, pairs, tmp_path / "whole")
@@ -102,6 +104,33 @@ def test_resuming_with_other_settings_is_refused(pairs, tmp_path, quick):
     loop.train(NaturalSettings(steps=1, **TINY), pairs, tmp_path / "run")
     with pytest.raises(unmurk.UnmurkError, match="steps was 1 and is now 2"):
         loop.train(NaturalSettings(steps=2, **TINY), pairs, tmp_path / "run", resume=True)
+
+
+@pytest.mark.parametrize(
+    ("begun", "now", "lacking"),
+    [
+        (VividSettings(steps=2, lean=0, **TINY), VividSettings(steps=2, **TINY), ["lean", "anchor", "saturation"]),
+        (
+            CclNetSettings.gather("cpu", **TINY_CCL, colour_warm_up=0, warm_up=1, cached_size=16),
+            CclNetSettings.gather("cpu", **TINY_CCL),
+            ["colour_warm_up"],
+        ),
+    ],
+)
+def test_an_earlier_releases_run_goes_on_with_its_own_settings(
+    begun, now, lacking, pairs, tmp_path, quick, monkeypatch
+):
+    loop.train(begun, pairs, tmp_path)
+    stored = read_tensors(tmp_path / loop.CHECKPOINT)
+    for name in lacking:
+        del stored["run"][name]
+    torch.save(stored, tmp_path / loop.CHECKPOINT)
+    published = []
+    monkeypatch.setattr(loop, "_publish", lambda recipe, *rest: published.append(recipe.settings))
+    loop.train(now, pairs, tmp_path, resume=True)
+    assert published == [begun]
+    with pytest.raises(unmurk.UnmurkError, match="seed was 0 and is now 7"):
+        loop.train(replace(now, seed=7), pairs, tmp_path, resume=True)
 
 
 @pytest.mark.parametrize(

@@ -24,8 +24,8 @@ def lab_to_rgb(lab: Tensor) -> Tensor:
     return 2 * torch.where(linear <= 0.0031308, 12.92 * linear, curved) - 1
 
 
-def _conv3(inputs: int, outputs: int) -> nn.Conv2d:
-    return nn.Conv2d(inputs, outputs, 3, padding=1)
+def _conv(inputs: int, outputs: int, kernel: int = 3) -> nn.Conv2d:
+    return nn.Conv2d(inputs, outputs, kernel, padding=kernel // 2)
 
 
 def _gate(channels: int, outputs: int) -> nn.Sequential:
@@ -35,10 +35,10 @@ def _gate(channels: int, outputs: int) -> nn.Sequential:
 class FeatureAttention(nn.Module):
     """The feature attention block (FAB): two convolutions, a channel gate, then a pixel gate."""
 
-    def __init__(self, channels: int) -> None:
+    def __init__(self, channels: int, kernel: int = 3) -> None:
         super().__init__()
-        self.first = _conv3(channels, channels)
-        self.second = _conv3(channels, channels)
+        self.first = _conv(channels, channels, kernel)
+        self.second = _conv(channels, channels, kernel)
         self.channel_gate = _gate(channels, channels)
         self.pixel_gate = _gate(channels, 1)
 
@@ -51,11 +51,11 @@ class FeatureAttention(nn.Module):
 class CCNet(nn.Module):
     """The colour stage. One attention block is used five times, as in the authors' weights."""
 
-    def __init__(self) -> None:
+    def __init__(self, kernel: int = 3) -> None:
         super().__init__()
-        self.widen = nn.Sequential(_conv3(2, 64), nn.ReLU(), _conv3(64, 128), nn.ReLU())
-        self.attention = FeatureAttention(128)
-        self.narrow = nn.Sequential(_conv3(128, 64), nn.ReLU(), _conv3(64, 2))
+        self.widen = nn.Sequential(_conv(2, 64, kernel), nn.ReLU(), _conv(64, 128, kernel), nn.ReLU())
+        self.attention = FeatureAttention(128, kernel)
+        self.narrow = nn.Sequential(_conv(128, 64, kernel), nn.ReLU(), _conv(64, 2, kernel))
 
     def forward(self, chroma: Tensor) -> Tensor:
         """The shift to add to B x 2 x H x W scaled a and b."""
@@ -95,7 +95,7 @@ class HRNet(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        self.entry = _conv3(3, 64)
+        self.entry = _conv(3, 64)
         self.to_middle = nn.Conv2d(64, 128, 1, bias=False)
         self.to_bottom = nn.Sequential(nn.Conv2d(64, 128, 1, bias=False), nn.Conv2d(128, 256, 1, bias=False))
         self.fuse_middle = SelectiveFusion(128)

@@ -18,6 +18,7 @@ from unmurk.methods.ccl_net import FAST_COLOUR_SIZE, network_inputs, signed_plan
 from unmurk.nets.ccl_net import CCLNet, lab_to_rgb, shift_chroma
 from unmurk.nets.vgg import VggFeatures
 from unmurk.training.ccl_net.export import export_ccl_net
+from unmurk.training.ccl_net.pointwise import pointwise_stage
 from unmurk.training.ccl_net.settings import CclNetSettings
 from unmurk.training.data import Pictures, reference_of, resized
 from unmurk.training.losses import contrastive, gaussian_ssim
@@ -73,6 +74,7 @@ class CclNetRecipe(Recipe[CclNetSettings]):
     def stages(self) -> Iterator[Stage]:
         settings, network = self.settings, self.network
         if network.colour is not None:
+            yield pointwise_stage(network.colour, Crops(self.pairs, 7, 7), settings.colour_warm_up, _hold_then_fall)
             adam = torch.optim.Adam(network.colour.parameters(), settings.colour_rate, betas=(0.5, 0.999))
             crops = Crops(self.pairs, settings.colour_size)
             steps, batch = settings.colour_steps, settings.colour_batch

@@ -7,23 +7,22 @@ from unmurk.training.settings import Backbone, Settings, setting
 
 Ablation = Literal["none", "no-cc", "no-hr", "no-cl", "raw-negative"]
 
-_CPU = {
-    "backbone": "vgg16",
-    "colour_batch": 4,
-    "contrastive_batch": 2,
+_SHORT = {"backbone": "vgg16", "colour_batch": 4, "contrastive_batch": 2, "check_every": 10_000}
+_CPU = _SHORT | {
     "validation": 0.08,
-    "check_every": 10_000,
-    "colour_size": 36,
-    "colour_steps": 800,
-    "cached_size": 104,
+    "colour_warm_up": 4000,
+    "colour_size": 48,
+    "colour_steps": 200,
+    "colour_rate": 1e-5,
+    "cached_size": 112,
     "haze_size": 40,
     "haze_patches": 4,
-    "warm_up": 10_000,
-    "haze_steps": 800,
+    "warm_up": 20_000,
+    "haze_steps": 2000,
     "haze_rate": 2e-4,
     "haze_contrast": 0.22,
 }
-_ABLATION = _CPU | {
+_ABLATION = _SHORT | {
     "validation": 0.0,
     "batch": 4,
     "haze_size": 48,
@@ -34,7 +33,6 @@ _ABLATION = _CPU | {
     "warm_up": 1000,
     "haze_steps": 250,
     "haze_rate": 5e-4,
-    "haze_contrast": 0.5,
     "fast": True,
 }
 
@@ -45,10 +43,12 @@ class CclNetSettings(Settings):
 
     recipe: ClassVar[str] = "unmurk.training.ccl_net.recipe:CclNetRecipe"
     presets: ClassVar[dict[str, dict[str, Any]]] = {"paper": {}, "cpu": _CPU, "ablation": _ABLATION}
+    added: ClassVar[dict[str, Any]] = {"colour_warm_up": 0}
 
     colour_steps: int = setting(15_000, "Steps for CC-Net: the paper's 150 epochs of 800 pairs.")
     colour_batch: int | None = setting(None, "CC-Net's batch size. Default: --batch.", least=1)
     haze_steps: int = setting(15_000, "Steps for HR-Net.")
+    colour_warm_up: int = setting(0, "Cheap steps for CC-Net on single pixels, first; not in the paper.")
     warm_up: int = setting(0, "Cheap steps for HR-Net on SSIM and squared error, first; not in the paper.")
     colour_rate: float = setting(5e-4, "CC-Net's learning rate.")
     haze_rate: float = setting(1e-3, "HR-Net's learning rate.")
