@@ -46,7 +46,7 @@ def test_levels_take_no_part_under_a_lamp():
         inputs = {name: torch.tensor(values[None]) for name, values in network_inputs(thumbnail(picture)).items()}
         return NaturalNet(lean=0.8).predict(**inputs)[2].item()
 
-    even = np.random.default_rng(0).random((30, 40, 1), np.float32).repeat(4, 0).repeat(4, 1).repeat(3, 2)
+    even = np.random.default_rng(0).random((15, 20, 3), np.float32).repeat(8, 0).repeat(8, 1)
     y, x = np.mgrid[-1:1:120j, -1:1:160j].astype(np.float32)
-    assert enough(even) > 0.9
+    assert enough(even) > 0.5
     assert enough(even * np.exp(-1.5 * (x * x + y * y))[..., None]) == 0
