@@ -10,17 +10,17 @@ Ablation = Literal["none", "no-cc", "no-hr", "no-cl", "raw-negative"]
 _SHORT = {"backbone": "vgg16", "colour_batch": 4, "contrastive_batch": 2, "check_every": 10_000}
 _CPU = _SHORT | {
     "validation": 0.08,
-    "colour_warm_up": 4000,
+    "colour_warm_up": 200,
     "colour_size": 48,
-    "colour_steps": 200,
+    "colour_steps": 60,
     "colour_rate": 1e-5,
     "cached_size": 112,
-    "haze_size": 40,
-    "haze_patches": 4,
-    "warm_up": 20_000,
-    "haze_steps": 2000,
+    "haze_size": 64,
+    "haze_patches": 3,
+    "warm_up": 8000,
+    "haze_steps": 1200,
     "haze_rate": 2e-4,
-    "haze_contrast": 0.22,
+    "haze_contrast": 0.25,
 }
 _ABLATION = _SHORT | {
     "validation": 0.0,
