@@ -2,7 +2,7 @@
 
 Chroma changes slowly across a picture, and on even chroma a 3 x 3 convolution acts as its taps' sum. So the centre taps
 alone can learn the mapping, from a scatter of single pixels. Small crops cannot: nearly all their pixels see the
-zero padding, and a network that has learnt from them corrects too little at full size.
+zero padding, and a network that has learnt from them acts differently at full size.
 """
 
 from collections.abc import Callable, Iterator
