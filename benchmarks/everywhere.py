@@ -6,7 +6,6 @@ Prints Markdown tables. A cell is its time as a multiple of a floor measured in 
 import argparse
 import os
 import shutil
-import statistics
 import sys
 import tempfile
 import time
@@ -32,23 +31,23 @@ ENOUGH_SECONDS = 0.3
 NO_PROXY = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 
-def timed(work):
-    """The median time of `work(scratch)`, each time in an empty folder. Work that is slow runs once.
+def timed(work, least=3):
+    """The best time of `work(scratch)`, each time in an empty folder: the first use of fresh memory can be far slower.
 
     Work that starts a process returns its own seconds, which leave out the process that watches it.
     """
     times = []
-    while sum(times) < ENOUGH_SECONDS and len(times) < 100:
+    while len(times) < least or (sum(times) < ENOUGH_SECONDS and len(times) < 100):
         with tempfile.TemporaryDirectory() as scratch:
             start = time.perf_counter()
             own = work(Path(scratch))
             times.append(own if isinstance(own, float) else time.perf_counter() - start)
-    return statistics.median(times)
+    return min(times)
 
 
-def timed_command(*words, env=None):
+def timed_command(*words, env=None, least=3):
     """`{}` in a word stands for an empty folder."""
-    return timed(lambda scratch: run(*(str(word).replace("{}", str(scratch)) for word in words), env=env)[0])
+    return timed(lambda scratch: run(*(str(word).replace("{}", str(scratch)) for word in words), env=env)[0], least)
 
 
 def duration(seconds):
@@ -222,7 +221,7 @@ def first_runs(folder, small, quick):
     table("First runs", remark, "Command", "First run", "Second run")
     env = os.environ | {"NUMBA_CACHE_DIR": str(folder / "compiled")}
     for label, words in list(commands.items())[: 1 if quick else None]:
-        first, second = (timed_command(*UNMURK, *words, env=env) for _ in range(2))
+        first, second = (timed_command(*UNMURK, *words, env=env, least=1) for _ in range(2))
         row(label, cell(first, second), duration(second))
 
 

@@ -40,8 +40,9 @@ def _clip(source, destination):
     with av.open(source) as clip, av.open(destination, "w") as result:
         old = clip.streams.video[0]
         options = {"preset": "veryfast", "crf": "20"}
-        new = result.add_stream("libx264", old.average_rate, options, width=old.width, height=old.height)
-        old.thread_type = new.thread_type = "AUTO"
+        decoder = old.codec_context
+        new = result.add_stream("libx264", old.average_rate, options, width=decoder.width, height=decoder.height)
+        decoder.thread_type = new.codec_context.thread_type = "AUTO"
         for frame in clip.decode(old):
             frame.pict_type = 0
             result.mux(new.encode(frame))
