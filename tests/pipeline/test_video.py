@@ -406,6 +406,15 @@ def test_a_looks_maps_follow_the_stored_pixels_of_a_turned_clip(make, out):
     assert np.array_equal(*results)
 
 
+def test_the_same_clip_gives_the_same_bytes(make, out):
+    source, rng, results = make(), np.random.default_rng(0), set()
+    for _ in range(40):
+        [rng.bytes(size) for size in rng.integers(100, 60_000, 200)]  # Leaves other rubbish in freed memory each time.
+        enhance_video(source, out, REDDER)
+        results.add(out.read_bytes())
+    assert len(results) == 1
+
+
 @pytest.mark.parametrize(("codec", "suffix"), [("prores", ".mov"), ("FFV1", ".mkv"), ("h265", ".MP4")])
 def test_the_default_name_has_a_container_that_holds_the_codec(make, codec, suffix):
     assert enhance_file(make("a.MP4", frames=2), codec=codec, method="none").name == f"a-unmurk{suffix}"

@@ -13,7 +13,10 @@ from unmurk.media.video.formats import CODECS, default_codec
 from unmurk.media.video.frames import Layout, bits_of, chroma_of, display_matrix, side_data
 from unmurk.media.video.reading import Packet
 
-_X264 = "mbtree=1:rc-lookahead=10:b-adapt=0:bframes=2:b-pyramid=none:weightp=0:weightb=0:partitions=none"
+# Without cpu-independent, x264's look-ahead gives other bytes from run to run on a CPU with AVX-512.
+_X264 = (
+    "mbtree=1:rc-lookahead=10:b-adapt=0:bframes=2:b-pyramid=none:weightp=0:weightb=0:partitions=none:cpu-independent=1"
+)
 # x265 holds about 100 MB for each 4K frame in flight; its rows still run in parallel.
 _LARGE, _X265_FEW_FRAMES = 4_200_000, ":frame-threads=1:bframes=1:rc-lookahead=2"
 _SMALLEST_SIDE = {"hevc": 16, "av1": 16}
