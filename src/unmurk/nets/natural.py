@@ -37,8 +37,7 @@ class Corrections(NamedTuple):
         maps = torch.cat([self.gain, self.offset, self.detail], 3).permute(0, 3, 1, 2)
         gain, offset, detail = sample_maps(maps, positions).split([3, 3, 1], 1)
         mixed = torch.baddbmm(self.bias[..., None], self.matrix, pixels.flatten(2)).view_as(pixels)
-        luma = torch.einsum("c,bchw->bhw", pixels.new_tensor(LUMA), pixels)[:, None]
-        return mixed * gain + offset + detail * (luma - around)
+        return mixed * gain + offset + detail * (luma(pixels) - around)
 
     def tone(self, pixels: Tensor, level: Tensor) -> Tensor:
         """The second half of `render`."""
@@ -59,6 +58,15 @@ def sample_maps(maps: Tensor, positions: Tensor) -> Tensor:
     return functional.grid_sample(maps, positions, padding_mode="border", align_corners=False)
 
 
+def luma(pictures: Tensor) -> Tensor:
+    return torch.einsum("c,bchw->bhw", pictures.new_tensor(LUMA), pictures)[:, None]
+
+
+def apply_levels(levels: Tensor, pixels: Tensor) -> Tensor:
+    """B x 3 x 4 `levels` on B x 3 x N `pixels`."""
+    return (levels[..., :3] @ pixels + levels[..., 3:]).clamp(0, 1)
+
+
 def _halving(inputs: int, outputs: int) -> nn.Sequential:
     return nn.Sequential(nn.Conv2d(inputs, outputs, 4, stride=2, padding=1), nn.SiLU())
 
@@ -66,7 +74,7 @@ def _halving(inputs: int, outputs: int) -> nn.Sequential:
 def _levels_are_enough(small: Tensor, levels: Tensor) -> Tensor:
     """From 1 down to 0 where levels would leave a picture flat or dark, blow out a lamp's beam, or turn rock red."""
     raw = small[..., 1::4, 1::4].flatten(2)
-    levelled = (levels[..., :3] @ raw + levels[..., 3:]).clamp(0, 1)
+    levelled = apply_levels(levels, raw)
     grey = functional.avg_pool2d(levelled.mean(1).view(-1, 1, 16, 16), 2)
     falloff = grey[..., ::7, ::7].mean((1, 2, 3)) / (grey[..., 2:6, 2:6].mean((1, 2, 3)) + 1e-3)
     reddened = ((10 * (raw[:, 1] - raw[:, 0])).clamp(0, 1) * (levelled[:, 0] - levelled[:, 1]).relu()).mean(1)

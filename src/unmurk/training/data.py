@@ -7,7 +7,6 @@ import numpy as np
 
 from unmurk.correction.shrink import shrink
 from unmurk.errors import UsageError
-from unmurk.evaluation.protocol import resized as resized
 from unmurk.image import Image
 from unmurk.media.pairs import Pair
 from unmurk.media.photo import read_rgb8

@@ -10,10 +10,11 @@ import numpy as np
 import torch
 
 from unmurk import metrics
+from unmurk.evaluation.protocol import resized
 from unmurk.image import Image
 from unmurk.media.pairs import Pair
 from unmurk.media.photo import Photo, write_photo
-from unmurk.training.data import Pictures, reference_of, resized
+from unmurk.training.data import Pictures, reference_of
 from unmurk.training.recipe import Recipe
 
 _SHOWN = 6

@@ -12,6 +12,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from unmurk.card import Card
+from unmurk.evaluation.protocol import resized
 from unmurk.image import Floats, Image, from_float
 from unmurk.media.pairs import Pair
 from unmurk.methods.ccl_net import FAST_COLOUR_SIZE, network_inputs, signed_planes, to_scaled_lab
@@ -20,7 +21,7 @@ from unmurk.nets.vgg import VggFeatures
 from unmurk.training.ccl_net.export import export_ccl_net
 from unmurk.training.ccl_net.pointwise import pointwise_stage
 from unmurk.training.ccl_net.settings import CclNetSettings
-from unmurk.training.data import Pictures, reference_of, resized
+from unmurk.training.data import Pictures, reference_of
 from unmurk.training.losses import contrastive, gaussian_ssim
 from unmurk.training.recipe import Batch, Losses, Recipe, Sample, Stage
 

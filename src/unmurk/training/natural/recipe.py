@@ -15,7 +15,7 @@ from unmurk.correction.shrink import THUMBNAIL_SIDE, thumbnail
 from unmurk.image import Image
 from unmurk.media.pairs import Pair
 from unmurk.methods.predicted import OUTPUTS, QUANTILES, first_correction, network_inputs
-from unmurk.nets.natural import Corrections, NaturalNet, sample_maps
+from unmurk.nets.natural import Corrections, NaturalNet, apply_levels, sample_maps
 from unmurk.training.export import count_multiply_adds, count_parameters, to_graph
 from unmurk.training.losses import ssim_of_windows
 from unmurk.training.natural.harm import false_colour, lost_tones, uneven_colour
@@ -67,7 +67,7 @@ class NaturalRecipe(Recipe[NaturalSettings]):
         level = corrections.level(raw, sample_maps(batch["surround"], positions), positions[:, :, WINDOW**2 // 2, None])
         result = corrections.tone(raw, level)
         harm = false_colour(raw, result) + lost_tones(raw, level, result) + uneven_colour(corrections)
-        levelled = (levels[..., :3] @ raw.flatten(2) + levels[..., 3:]).view_as(raw).clamp(0, 1)
+        levelled = apply_levels(levels, raw.flatten(2)).view_as(raw)
         # Which look a reference has is partly chance. Counting the levels stretch as a second reference says so,
         # where the network would otherwise learn each pair's luck by heart.
         anchor = self.settings.anchor * batch["enough"]

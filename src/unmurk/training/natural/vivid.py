@@ -7,11 +7,10 @@ from accelerate import Accelerator
 from torch import Tensor
 from torch.nn import functional
 
-from unmurk.image import LUMA
 from unmurk.media.pairs import Pair
 from unmurk.methods import load
 from unmurk.methods.catalogue import DEFAULT_METHOD
-from unmurk.nets.natural import Corrections, NaturalNet
+from unmurk.nets.natural import Corrections, NaturalNet, luma
 from unmurk.nets.vgg import VggFeatures
 from unmurk.training.export import load_weights
 from unmurk.training.losses import contrastive
@@ -50,5 +49,4 @@ class VividRecipe(NaturalRecipe):
 
 
 def _saturated(pictures: Tensor, amount: float) -> Tensor:
-    luma = torch.einsum("c,bchw->bhw", pictures.new_tensor(LUMA), pictures)[:, None]
-    return torch.lerp(luma, pictures, amount).clamp(0, 1)
+    return torch.lerp(luma(pictures), pictures, amount).clamp(0, 1)
