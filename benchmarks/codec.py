@@ -17,7 +17,7 @@ import unmurk
 from unmurk import codec, metrics
 from unmurk.evaluation.protocol import resized
 from unmurk.media.pairs import find_pairs
-from unmurk.media.photo import read_rgb8
+from unmurk.pipeline.light import read_rgb8
 
 SIDE = 256
 BUDGETS = (300, 500, 1000, 1800, 2700, 6000)

@@ -7,13 +7,13 @@ from unmurk.errors import UnmurkError
 
 if TYPE_CHECKING:
     from unmurk import codec, metrics
+    from unmurk.batch.run import enhance_many
     from unmurk.correction import Correction
     from unmurk.evaluation import evaluate
     from unmurk.methods import Enhancer, enhance, load
-    from unmurk.pipeline.batch import enhance_many
     from unmurk.pipeline.file import enhance_file
     from unmurk.pipeline.frames import LiveEnhancer
-    from unmurk.pipeline.survey import fit
+    from unmurk.survey.fit import fit
 
 __version__ = "0.1.0"
 __all__ = [
@@ -38,9 +38,9 @@ _HOMES = {
     "LiveEnhancer": "pipeline.frames",
     "enhance": "methods",
     "enhance_file": "pipeline.file",
-    "enhance_many": "pipeline.batch",
+    "enhance_many": "batch.run",
     "evaluate": "evaluation",
-    "fit": "pipeline.survey",
+    "fit": "survey.fit",
     "load": "methods",
 }
 

@@ -6,8 +6,10 @@ from typing import Any, Self
 
 from unmurk.errors import UnmurkError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 METADATA_KEY = "unmurk.card"
+# Version 1 left the size to the kind.
+_FIRST_INPUT_SIZES = {"correction": 128, "ccl-net": 640, "ccl-net-fast": 640, "uw-cvgan": 256}
 
 
 @dataclass(frozen=True)
@@ -22,6 +24,8 @@ class Card:
     recipe: dict[str, Any] = field(default_factory=dict)
     scores: dict[str, Any] = field(default_factory=dict)
     terms: str = "MIT"
+    input_size: int = 0
+    """The side of the square copy that it reads; for an image-to-image method, the long side at which it runs."""
     parameters: int = 0
     multiply_adds: int = 0
     """Of the network, for one 620 x 460 picture; for UW-CVGAN, which resizes, one tile."""
@@ -38,6 +42,8 @@ class Card:
             version = fields.pop("version")
             if version > FORMAT_VERSION:
                 raise UnmurkError(f"its format is version {version}, which needs a newer unmurk")
+            if version == 1:
+                fields["input_size"] = _FIRST_INPUT_SIZES.get(fields.get("kind"), 0)
             return cls(**fields)
         except (ValueError, TypeError, KeyError, AttributeError) as error:
             raise UnmurkError("its card is damaged") from error

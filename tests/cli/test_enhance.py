@@ -11,8 +11,9 @@ import pytest
 
 from unmurk import Correction
 from unmurk.cli import main
-from unmurk.media.photo import Photo, read_rgb8, write_photo
-from unmurk.pipeline.video import frame_at
+from unmurk.media.photo import Photo, write_photo
+from unmurk.pipeline.light import read_rgb8
+from unmurk.pipeline.stills import frame_at
 
 
 @pytest.fixture(autouse=True)
@@ -32,7 +33,7 @@ def clip(card, scene):
 
 
 def test_one_jpeg_says_where_it_went_and_loads_nothing_that_it_does_not_need():
-    heavy = {"cv2", "av", "PIL", "pillow_heif", "tifffile", "rich.progress", "unmurk.pipeline.workers", "torch"}
+    heavy = {"cv2", "av", "PIL", "pillow_heif", "tifffile", "rich.progress", "unmurk.batch.workers", "torch"}
     script = (
         f"import sys; from unmurk.cli import main; main(['enhance', 'card/a.jpg']); print({heavy} & set(sys.modules))"
     )
@@ -157,7 +158,7 @@ def test_an_interrupted_batch_says_how_to_go_on(monkeypatch, capsys):
     def interrupt(*_):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr("unmurk.pipeline.batch._Batch.run", interrupt)
+    monkeypatch.setattr("unmurk.batch.run._Batch.run", interrupt)
     with pytest.raises(SystemExit, match="130"):
         main(["enhance", "card"])
     assert "the same command does the rest" in capsys.readouterr().err

@@ -175,7 +175,7 @@ def test_packets_need_no_pytorch():
 def test_t90_gains_at_least_2_5_db_from_real_packets(data):
     from unmurk.evaluation.protocol import resized
     from unmurk.media.pairs import find_pairs
-    from unmurk.media.photo import read_rgb8
+    from unmurk.pipeline.light import read_rgb8
 
     gains = []
     for pair in find_pairs(data / "uieb" / "test").pairs[::3]:

@@ -6,11 +6,11 @@ from hypothesis.extra.numpy import arrays
 
 from unmurk import Correction, load
 from unmurk.correction.fitting import fit_correction
-from unmurk.correction.shrink import shrink
 from unmurk.evaluation.protocol import resized
 from unmurk.image import to_float
-from unmurk.media.photo import read_rgb8
 from unmurk.metrics import psnr
+from unmurk.pipeline.light import read_rgb8
+from unmurk.render.shrink import shrink
 
 SHAPES = st.tuples(st.integers(1, 40), st.integers(1, 40), st.just(3))
 

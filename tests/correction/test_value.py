@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 
 from unmurk import Correction, UnmurkError
 from unmurk.correction.curves import basis
-from unmurk.correction.shrink import shrink, surround, thumbnail
 from unmurk.image import LUMA, as_stored, from_float, to_float, upright
+from unmurk.render.shrink import shrink, surround, thumbnail
 
 sides, seeds = st.integers(1, 520), st.integers(0, 999)
 dtypes = st.sampled_from([np.uint8, np.uint16, np.float32])

@@ -13,9 +13,9 @@ from unmurk.card import Card
 from unmurk.cli import main
 from unmurk.errors import UsageError
 from unmurk.evaluation import report
-from unmurk.media.photo import read_rgb8
 from unmurk.methods.catalogue import model_path
 from unmurk.methods.enhancer import Runtime
+from unmurk.pipeline.light import read_rgb8
 
 
 class Brighter(Enhancer):

@@ -17,7 +17,8 @@ from PIL import ImageOps
 from unmurk.errors import UnmurkError
 from unmurk.image import from_float, to_float, upright
 from unmurk.media.formats import heic
-from unmurk.media.photo import Photo, read_photo, read_rgb8, write_photo
+from unmurk.media.photo import Photo, read_photo, write_photo
+from unmurk.pipeline.light import read_rgb8
 
 SUFFIXES = [".jpg", ".png", ".tif", ".webp", ".heic", ".avif"]
 

@@ -2,8 +2,8 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from unmurk.correction.shrink import thumbnail
 from unmurk.methods.predicted import network_inputs
+from unmurk.render.shrink import thumbnail
 
 
 def levelled(small):

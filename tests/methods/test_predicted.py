@@ -4,7 +4,7 @@ import pytest
 
 import unmurk
 from unmurk import metrics
-from unmurk.media.photo import read_rgb8
+from unmurk.pipeline.light import read_rgb8
 
 pytestmark = pytest.mark.parametrize("method", ["natural", "vivid"])
 

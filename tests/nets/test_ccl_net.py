@@ -5,9 +5,9 @@ import torch
 import unmurk
 from unmurk import metrics
 from unmurk.image import from_float
-from unmurk.media.photo import read_rgb8
 from unmurk.methods.ccl_net import network_inputs
 from unmurk.nets.ccl_net import CCLNet, lab_to_rgb
+from unmurk.pipeline.light import read_rgb8
 from unmurk.training.ccl_net.official import official_network
 from unmurk.training.export import count_multiply_adds, count_parameters, load_weights
 

@@ -4,10 +4,10 @@ import torch
 
 import unmurk
 from unmurk.card import Card
-from unmurk.correction.shrink import surround, thumbnail
 from unmurk.image import to_float
 from unmurk.methods.predicted import OUTPUTS, network_inputs
 from unmurk.nets.natural import NaturalNet
+from unmurk.render.shrink import surround, thumbnail
 from unmurk.training.export import load_weights, to_graph, write_model
 
 

@@ -7,8 +7,9 @@ import tifffile
 from unmurk import Correction, UnmurkError, enhance, enhance_file
 from unmurk.errors import UsageError
 from unmurk.image import as_stored, from_float, to_float
-from unmurk.media.photo import Photo, read_photo, read_rgb8, write_photo
+from unmurk.media.photo import Photo, read_photo, write_photo
 from unmurk.methods.look import Look
+from unmurk.pipeline.light import read_rgb8
 from unmurk.pipeline.output import Output
 from unmurk.pipeline.photo import as_seen, enhance_photo
 

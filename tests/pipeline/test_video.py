@@ -12,10 +12,11 @@ from unmurk.card import Card
 from unmurk.errors import UsageError
 from unmurk.media.video.formats import CODECS, result_suffix
 from unmurk.media.video.frames import EXACT, display_matrix, side_data
-from unmurk.media.video.stills import sample_frames
+from unmurk.media.video.stills import clip_seconds
 from unmurk.methods.enhancer import Runtime
 from unmurk.methods.look import Look
-from unmurk.pipeline.video import clip_seconds, enhance_video, frame_at
+from unmurk.pipeline.stills import frame_at, sample_frames
+from unmurk.pipeline.video import enhance_video
 
 REDDER = Look(correction=Correction(np.diag([1.8, 1, 1])))
 TAGS = ("colorspace", "color_range", "color_primaries", "color_trc")

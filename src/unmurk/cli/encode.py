@@ -41,7 +41,7 @@ def encode(
     """
     from unmurk import codec, load
     from unmurk.atomic import write_atomically
-    from unmurk.media.photo import read_rgb8
+    from unmurk.pipeline.light import read_rgb8
     from unmurk.pipeline.placing import check_free
 
     check_free(photo, output, overwrite)

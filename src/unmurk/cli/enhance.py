@@ -73,8 +73,8 @@ def _one(source: Path, destination: str | None, look: LookOptions, stored: dict[
 
 
 def _many(inputs: tuple[Path, ...], destination: str | None, **options: Any) -> int:
-    from unmurk.pipeline.batch import enhance_many
-    from unmurk.pipeline.listing import RECORD_NAME
+    from unmurk.batch.listing import RECORD_NAME
+    from unmurk.batch.run import enhance_many
 
     try:
         with progress_bar("files") as progress:

@@ -35,7 +35,7 @@ def fit(
         Replace a file that is not an earlier look.
     """
     from unmurk.correction import files
-    from unmurk.pipeline import survey
+    from unmurk.survey import fit as survey
 
     files.check_name(output)
     if even_lighting and output.suffix.lower() == ".cube":

@@ -7,7 +7,7 @@ cannot drift apart. Any change here is a new packet version.
 import numpy as np
 from numpy.typing import NDArray
 
-from unmurk.correction.compiled import compiled, inlined
+from unmurk.render.compiled import compiled, inlined
 
 Integers = NDArray[np.int64]
 Octets = NDArray[np.uint8]

@@ -10,7 +10,7 @@ from unmurk.atomic import write_atomically
 from unmurk.correction.value import Correction
 from unmurk.errors import UnmurkError, UsageError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 SUFFIXES = (".json", ".cube")
 _KIND = "unmurk correction"
 _MAX_BYTES = 32 << 20
@@ -79,7 +79,8 @@ def _parse(path: Path) -> Correction:
         raise KeyError("kind")
     if members["version"] > FORMAT_VERSION:
         raise UnmurkError(f"its format is version {members['version']}, which needs a newer unmurk")
-    if missing := [field.name for field in fields(Correction) if field.name not in members]:
+    names = [part.name for part in fields(Correction) if part.metadata["since"] <= max(1, members["version"])]
+    if missing := [name for name in names if name not in members]:
         raise UnmurkError(f"it is damaged: {missing[0]} is missing")
     with np.errstate(over="ignore"):  # A number too large for float32 is refused as not finite.
-        return Correction(**{field.name: members[field.name] for field in fields(Correction)})
+        return Correction(**{name: members[name] for name in names})

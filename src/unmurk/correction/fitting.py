@@ -4,9 +4,9 @@ import cv2
 import numpy as np
 
 from unmurk.correction.curves import CONTROL_POINTS, STRAIGHT, basis
-from unmurk.correction.shrink import surround, thumbnail
 from unmurk.correction.value import Correction
 from unmurk.image import LUMA, Floats, Image, size_within
+from unmurk.render.shrink import surround, thumbnail
 
 _CELL_SIDE = 8
 """The fewest pixels along one cell of the maps."""

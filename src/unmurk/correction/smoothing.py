@@ -5,9 +5,9 @@ from math import exp, inf
 
 import numpy as np
 
-from unmurk.correction.shrink import shrink
 from unmurk.correction.value import Correction
 from unmurk.image import Floats
+from unmurk.render.shrink import shrink
 
 _CELLS = 32
 _BROAD = 0.3  # A change counts as the scene's own once it covers this share of the picture.
@@ -121,4 +121,10 @@ def coarsened(correction: Correction, picture: Floats) -> Correction:
 
     gain = coarse(correction.gain)
     offset = coarse(mixed * correction.gain + correction.offset) - coarse(mixed) * gain
-    return replace(correction, gain=gain, offset=offset, detail=coarse(correction.detail)[..., :1])
+    return replace(
+        correction,
+        gain=gain,
+        offset=offset,
+        detail=coarse(correction.detail)[..., :1],
+        water_test=np.zeros((1, 1, 4), np.float32),
+    )

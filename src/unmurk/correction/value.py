@@ -3,19 +3,18 @@
 import os
 from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from unmurk.correction.compiled import over_bands
-from unmurk.correction.curves import CONTROL_POINTS, STRAIGHT, TO_POLYNOMIAL
-from unmurk.correction.kernel import Program, correct_rgb
-from unmurk.correction.shrink import as_rows, shrink, surround, thumbnail
+from unmurk.correction.curves import STRAIGHT, TO_POLYNOMIAL
 from unmurk.errors import UsageError
 from unmurk.image import LUMA, Floats, Image, as_stored, check_image, peak
+from unmurk.render.kernel import Program, correct_rgb
+from unmurk.render.shrink import as_rows, shrink, surround, thumbnail
+from unmurk.threads import over_bands
 
-MAPS = ("gain", "offset", "detail")
 _FULL_WARMTH = np.array([0.14, 0.01, -0.16], np.float32)
 
 
@@ -29,44 +28,69 @@ def check_warmth(warmth: float) -> None:
         raise UsageError(f"warmth must be between -1 and 1, got {warmth}")
 
 
+def _part(neutral: ArrayLike, *, since: int = 1) -> Any:
+    """A field, given by the value that changes nothing: one number is a share from 0 to 1, and 1 x 1 x n is a map.
+
+    `since` is the first version of a saved look that has it.
+    """
+    values = np.asarray(neutral, np.float32)
+    values.flags.writeable = False
+    return field(default_factory=lambda: values, metadata={"neutral": values, "since": since})
+
+
 @dataclass(frozen=True, eq=False)
 class Correction:
     """A few global numbers and some coarse maps. `Correction()` changes nothing.
 
     For a pixel x in 0..1, with the maps stretched bilinearly over the picture:
 
-        v = (matrix @ x + bias) * gain + offset + detail * (luma(x) - blurred luma around x)
-        result = x + strength * (clip(curve(clip(v))) - x)
+        water  = smoothstep(water_test . (x, 1))
+        mixed  = matrix @ x + bias + water * (water_matrix @ x + water_bias)
+        level  = mixed * gain + offset + detail * (luma(x) - blurred luma around x)
+        level += keep_white * clip(10 * min(x) - 9) ** 2 * (1 + roll_off - level)
+        toned  = clip(curve(rolled(level)))
+        result = clip(balance @ (x + strength * (toned - x)))
+
+    smoothstep(t) is 3 t^2 - 2 t^3 for t clipped to 0..1. With r for `roll_off`, and v clipped to 0..1 + r,
+    rolled(v) is v - max(v - 1 + r, 0) ** 2 / (4 r).
     """
 
-    matrix: Floats = field(default_factory=lambda: np.eye(3, dtype=np.float32))
-    """3 x 3."""
-    bias: Floats = field(default_factory=lambda: np.zeros(3, np.float32))
-    """3."""
-    curve: Floats = field(default_factory=lambda: np.tile(STRAIGHT, (3, 1)))
-    """3 x 6: each channel's Bezier control points."""
-    gain: Floats = field(default_factory=lambda: np.ones((1, 1, 3), np.float32))
-    """h x w x 3."""
-    offset: Floats = field(default_factory=lambda: np.zeros((1, 1, 3), np.float32))
-    """h x w x 3."""
-    detail: Floats = field(default_factory=lambda: np.zeros((1, 1, 1), np.float32))
-    """h x w x 1. The three maps share one size; a 1 x 1 map is spread to it."""
-    strength: float = 1.0
+    matrix: Floats = _part(np.eye(3))
+    bias: Floats = _part(np.zeros(3))
+    curve: Floats = _part(np.tile(STRAIGHT, (3, 1)))
+    """Each channel's six Bezier control points."""
+    gain: Floats = _part(np.ones((1, 1, 3)))
+    """The maps share one size, h x w; a 1 x 1 map is spread to it."""
+    offset: Floats = _part(np.zeros((1, 1, 3)))
+    detail: Floats = _part(np.zeros((1, 1, 1)))
+    strength: float = _part(1)
+    water_test: Floats = _part(np.zeros((1, 1, 4)), since=2)
+    """It reads each pixel's own colour, so the share of open water follows edges that the maps are too coarse for."""
+    water_matrix: Floats = _part(np.zeros((3, 3)), since=2)
+    """Open water's colour map, as a difference from the subject's."""
+    water_bias: Floats = _part(np.zeros(3), since=2)
+    roll_off: float = _part(0, since=2)
+    """Levels bend from this far below white, and reach it this far above. 0 clips."""
+    keep_white: float = _part(0, since=2)
+    """How firmly the original's white stays white, whatever the colour map would make of it."""
+    balance: Floats = _part(np.eye(3), since=2)
+    """Acts on the whole result, at any strength."""
 
     def __post_init__(self) -> None:
-        check_strength(self.strength)
         grid = max(np.shape(getattr(self, name))[:2] for name in MAPS)
-        shapes = {"matrix": (3, 3), "bias": (3,), "curve": (3, CONTROL_POINTS)}
-        shapes |= {"gain": (*grid, 3), "offset": (*grid, 3), "detail": (*grid, 1)}
-        for name, shape in shapes.items():
-            values = np.asarray(getattr(self, name), np.float32)
-            if name in MAPS and values.shape == (1, 1, shape[-1]) and len(grid) == 2:
-                values = np.broadcast_to(values, shape)
-            if values.shape != shape or values.size == 0 or (name in MAPS and values.ndim != 3):
+        for name, neutral in NEUTRAL.items():
+            values, shape = np.asarray(getattr(self, name), np.float32), neutral.shape
+            if name in MAPS:
+                shape = (*grid, shape[2])
+                if values.shape == neutral.shape and len(grid) == 2:
+                    values = np.broadcast_to(values, shape)
+            if values.shape != shape or values.ndim != neutral.ndim or values.size == 0:
                 raise UsageError(f"a correction's {name} must have shape {shape}, got {values.shape}")
+            if not shape and not 0 <= values <= 1:
+                raise UsageError(f"{name} must be between 0 and 1, got {getattr(self, name)}")
             if not np.isfinite(values).all():
                 raise UsageError(f"a correction's {name} must be finite")
-            object.__setattr__(self, name, values)
+            object.__setattr__(self, name, values if shape else float(getattr(self, name)))
 
     def apply(self, image: Image, *, threads: int | None = None, small: Floats | None = None) -> Image:
         """A corrected copy of `image`, with its shape and dtype. `small` is its thumbnail, if you have it."""
@@ -86,9 +110,12 @@ class Correction:
         detail = self.detail if small is not None else np.zeros_like(self.detail)
         return Program(
             tuple(map(tuple, np.column_stack([self.matrix, self.bias]))),
+            tuple(map(tuple, np.column_stack([self.water_matrix, self.water_bias]))),
             tuple(map(tuple, self.curve @ TO_POLYNOMIAL)),
             np.float32(self.strength),
-            np.concatenate([self.gain, self.offset, detail], axis=2).transpose(2, 0, 1).copy(),
+            np.float32(self.roll_off),
+            np.float32(self.keep_white),
+            np.concatenate([self.gain, self.offset, detail, self.water_test], axis=2).transpose(2, 0, 1).copy(),
             np.zeros((1, 1, 1), np.float32) if small is None else surround(small)[None].copy(),
         )
 
@@ -122,19 +149,19 @@ class Correction:
     def blend(self, other: "Correction", share: float) -> Self:
         """Move `share` (0 to 1) of the way to `other`. Their maps must have one size, or be 1 x 1."""
         mixed = {f.name: (1 - share) * getattr(self, f.name) + share * getattr(other, f.name) for f in fields(self)}
-        return type(self)(**{**mixed, "strength": min(1.0, float(mixed["strength"]))})
+        return type(self)(**{name: part if np.ndim(part) else min(1, part) for name, part in mixed.items()})
 
     def global_part(self) -> Self:
         """The same for every pixel: the maps averaged, and no detail."""
         gain, offset = (values.mean(axis=(0, 1), keepdims=True) for values in (self.gain, self.offset))
-        return replace(self, gain=gain, offset=offset, detail=np.zeros((1, 1, 1), np.float32))
+        return replace(self, gain=gain, offset=offset, detail=NEUTRAL["detail"], water_test=NEUTRAL["water_test"])
 
     def for_orientation(self, orientation: int) -> Self:
         """Turn a correction made for an upright picture to fit pixels stored with that EXIF orientation."""
         if orientation == 1:
             return self
-        gain, offset, detail = (as_stored(getattr(self, name), orientation) for name in MAPS)
-        return replace(self, gain=gain, offset=offset, detail=detail)
+        turned: dict[str, Any] = {name: as_stored(getattr(self, name), orientation) for name in MAPS}
+        return replace(self, **turned)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write `.json`, which `load` reads back exactly, or the global part as a `.cube` LUT."""
@@ -148,3 +175,8 @@ class Correction:
         from unmurk.correction.files import load
 
         return load(Path(path))
+
+
+NEUTRAL: dict[str, Floats] = {part.name: part.metadata["neutral"] for part in fields(Correction)}
+"""Each field's value in `Correction()`, which also gives its shape."""
+MAPS = tuple(name for name, neutral in NEUTRAL.items() if neutral.ndim == 3)

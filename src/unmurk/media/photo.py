@@ -10,28 +10,23 @@ from importlib import import_module
 from pathlib import Path
 from types import ModuleType
 
-import numpy as np
-
 from unmurk.atomic import atomic_path
 from unmurk.errors import UnmurkError
-from unmurk.image import Image, check_image, peak, to_float, upright
+from unmurk.image import check_image, to_float
 from unmurk.media.formats.jpeg import MAX_EXIF
-from unmurk.media.formats.value import Photo, Pieces, rescale
-from unmurk.media.light import as_ordinary, hdr_coding
+from unmurk.media.formats.value import Photo, Pieces
 from unmurk.media.metadata import exif, iptc, xmp
 from unmurk.media.metadata.profiles import (
     ADOBE_RGB,
-    BT2020,
     HDR_TRANSFERS,
     PRIMARIES,
     SRGB,
-    SRGB_TRANSFER,
     USUAL_GAMMA,
     profile_for,
 )
 from unmurk.media.photo_formats import RAW_SUFFIXES, format_for
 
-__all__ = ["Photo", "format_by_content", "read_photo", "read_rgb8", "without_location", "write_photo"]
+__all__ = ["Photo", "format_by_content", "read_photo", "without_location", "write_photo"]
 
 _SIGNATURES = {
     "jpeg": rb"\xff\xd8\xff",
@@ -90,13 +85,6 @@ def _decode(path: Path) -> Photo:
     return _format(kind).decode(data, path) if kind == "tiff" else _format(kind).decode(data)
 
 
-def read_rgb8(path: Path) -> Image:
-    """The picture as shown: upright uint8 RGB, as SDR with the usual gamma."""
-    photo = read_photo(path)
-    pixels = as_ordinary(photo)
-    return np.require(upright(rescale(pixels, peak(pixels.dtype), 8), photo.orientation), None, ["C", "W"])
-
-
 def without_location(photo: Photo) -> Photo:
     """Without GPS and GeoTIFF tags, positions and place names in XMP, IPTC and maker notes, and comments."""
     return replace(
@@ -138,11 +126,6 @@ def _encode(
     if photo.views and (kind != "jpeg" or max_bytes is not None):
         notes.append(f"only the first of its {len(photo.views) + 1} pictures is kept")
         photo = replace(photo, views=())
-    if photo.cicp and hdr_coding(photo) and kind not in ("heic", "avif", "png"):
-        notes.append(f"{kind.upper()} cannot hold HDR, so its highlights are compressed into SDR")
-        primaries = SRGB if photo.cicp[0] == BT2020 else photo.cicp[0]
-        pixels = rescale(as_ordinary(photo), 1, 8 * photo.pixels.itemsize)
-        photo = replace(photo, pixels=pixels, cicp=(primaries, SRGB_TRANSFER), icc=b"")
     if photo.extra is not None and kind != "tiff":
         notes.append("only TIFF holds its extra channel, so that is left out")
     if photo.iptc and kind not in ("jpeg", "tiff"):

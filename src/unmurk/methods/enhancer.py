@@ -6,11 +6,11 @@ from typing import ClassVar
 
 from unmurk.card import Card
 from unmurk.correction import Correction
-from unmurk.correction.compiled import thread_count
-from unmurk.correction.shrink import shrink
 from unmurk.correction.value import check_strength
 from unmurk.errors import UsageError
 from unmurk.image import Floats, Image, check_image, from_float, size_within, to_float
+from unmurk.render.shrink import shrink
+from unmurk.threads import thread_count
 
 PROVIDERS = {
     "cpu": "CPUExecutionProvider",

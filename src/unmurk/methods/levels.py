@@ -6,8 +6,8 @@ training pairs.
 
 import numpy as np
 
-from unmurk.correction.shrink import THUMBNAIL_SIDE
 from unmurk.image import Floats
+from unmurk.render.shrink import THUMBNAIL_SIDE
 
 # The less red a picture has, the more of (green - blue / 2) is added to it.
 _MEAN_RED, _BORROWED = (0, 0.04, 0.1, 0.2, 0.35, 0.5), (1.75, 1.45, 1.17, 0.92, 0.55, 0)

@@ -7,12 +7,12 @@ from typing import Any, Self
 import numpy as np
 
 from unmurk.correction import Correction
-from unmurk.correction.compiled import thread_count
 from unmurk.correction.value import check_strength, check_warmth
 from unmurk.errors import UsageError
 from unmurk.image import Image, as_stored, check_image, upright
 from unmurk.methods.catalogue import DEFAULT_METHOD, load
 from unmurk.methods.enhancer import Enhancer
+from unmurk.threads import thread_count
 
 Method = str | os.PathLike[str] | Enhancer
 Colour = tuple[float, float, float]

@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from unmurk.card import METADATA_KEY, Card
-from unmurk.correction.compiled import thread_count
 from unmurk.errors import UnmurkError, UsageError
 from unmurk.methods.enhancer import PROVIDERS, Runtime
+from unmurk.threads import thread_count
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # Read once, when the library loads.
 

@@ -5,11 +5,11 @@ from dataclasses import replace
 import numpy as np
 
 from unmurk.correction import Correction
-from unmurk.correction.shrink import THUMBNAIL_SIDE, thumbnail
 from unmurk.image import Floats, Image, check_image
 from unmurk.methods.enhancer import Enhancer, Runtime
 from unmurk.methods.levels import levels
 from unmurk.methods.model_file import ModelFile, check_inputs, open_session
+from unmurk.render.shrink import THUMBNAIL_SIDE, thumbnail
 
 QUANTILES = np.array([0.0005, 0.005, 0.02, 0.1, 0.25, 0.5, 0.75, 0.9, 0.98, 0.995, 0.9995])
 OUTPUTS = ["matrix", "bias", "curve", "gain", "offset", "detail", "strength"]

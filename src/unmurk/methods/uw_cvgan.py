@@ -4,11 +4,11 @@ import cv2
 import numpy as np
 
 from unmurk.correction import Correction
-from unmurk.correction.shrink import shrink
 from unmurk.errors import UnmurkError
 from unmurk.image import Floats, Image, check_image, size_within
 from unmurk.methods.enhancer import ImageToImage, Runtime
 from unmurk.methods.model_file import ModelFile, open_session
+from unmurk.render.shrink import shrink
 
 TILE, OVERVIEW = 256, 32
 LENGTHS = (32, 9, 9)

@@ -12,7 +12,9 @@ from unmurk.atomic import known_as, staging
 from unmurk.errors import UnmurkError
 from unmurk.media.metadata.exif import time_taken
 from unmurk.media.photo import Photo, read_photo, without_location, write_photo
+from unmurk.media.photo_formats import format_for
 from unmurk.pipeline.arguments import AnyPath, LookKeywords, Progress, load_look
+from unmurk.pipeline.light import storable
 from unmurk.pipeline.output import Output, is_clip
 from unmurk.pipeline.placing import Place
 
@@ -54,6 +56,7 @@ def _process_photo(photo: Photo, destination: Path, look: "Look", output: Output
 
     held_back = is_held_back(photo, look)
     photo = enhance_photo(without_location(photo) if output.strip_location else photo, look)
+    photo = storable(photo, format_for(destination))
     notes = write_photo(photo, destination, quality=output.quality, max_bytes=output.max_bytes, threads=look.threads)
     return FileReport(notes, taken=time_taken(photo.exif), held_back=held_back)
 

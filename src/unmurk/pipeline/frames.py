@@ -9,13 +9,14 @@ from math import isfinite
 from typing import Any
 
 from unmurk.correction import Correction
-from unmurk.correction.shrink import THUMBNAIL_SIDE, shrink
 from unmurk.correction.smoothing import Scene, Smoother, coarsened
-from unmurk.correction.yuv import Planes
 from unmurk.errors import UsageError
 from unmurk.image import Floats, Image, check_image, size_within, upright
 from unmurk.methods.catalogue import DEFAULT_METHOD
 from unmurk.methods.look import Look, Method
+from unmurk.planes import Planes
+from unmurk.render import yuv
+from unmurk.render.shrink import THUMBNAIL_SIDE, shrink
 
 _SLOW_SIDE = 640
 # Seconds of video between analyses. Smoothing would hide anything that more of them could add.
@@ -45,8 +46,8 @@ class SteadyLook:
     def correct_planes(self, planes: Planes, seconds: float) -> None:
         """Enhance a video frame in place."""
         if self._look.strength:
-            correction, small = self._choose(planes.shown, len(planes.luma), planes.width, seconds)
-            planes.correct(correction, small, self._look.threads)
+            correction, small = self._choose(partial(yuv.shown, planes), len(planes.luma), planes.width, seconds)
+            yuv.correct(planes, correction.program(small), self._look.threads)
 
     def correct_image(self, image: Image, seconds: float) -> Image:
         """An enhanced copy of an RGB frame."""

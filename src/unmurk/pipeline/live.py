@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 import av
 import numpy as np
 
-from unmurk.correction.compiled import thread_count
+from unmurk.correction import Correction
 from unmurk.errors import UnmurkError, UsageError
 from unmurk.media.video.feed import Feed
 from unmurk.media.video.formats import quality_for
@@ -17,6 +17,8 @@ from unmurk.media.video.frames import Layout, orientation_of
 from unmurk.media.video.sinks import open_sink
 from unmurk.methods.look import Look
 from unmurk.pipeline.frames import SteadyLook
+from unmurk.render import yuv
+from unmurk.threads import thread_count
 
 _REPORT_SECONDS = 1.0
 
@@ -88,6 +90,8 @@ def enhance_live(
                         steady = SteadyLook(look, orientation_of(arrival.frame), background=True)
                     frame = layout.conform(arrival.frame)
                     steady.correct_planes(layout.planes(frame), frame.time or 0)
+                    if sink.coding not in (None, layout.coding):
+                        yuv.correct(layout.planes(frame), Correction().program(None), threads, sink.coding)
                     sink.write(frame)
                     latest = time.monotonic()
                     whole.add(latest - arrival.time)

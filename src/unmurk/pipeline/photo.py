@@ -6,8 +6,8 @@ import numpy as np
 
 from unmurk.image import Image, upright
 from unmurk.media.formats.value import Photo
-from unmurk.media.light import as_coded, as_ordinary
 from unmurk.methods.look import Look
+from unmurk.pipeline.light import as_coded, as_ordinary
 
 _GLANCE_SIDE = 256
 

@@ -5,18 +5,15 @@ from pathlib import Path
 
 import av
 
-from unmurk.correction.compiled import thread_count
 from unmurk.media.video.formats import check_codec, muxer_for, quality_for
 from unmurk.media.video.frames import orientation_of
 from unmurk.media.video.reading import open_clip
-from unmurk.media.video.stills import clip_seconds, frame_at
 from unmurk.media.video.writing import create_result
 from unmurk.methods.look import Look
 from unmurk.pipeline.arguments import Progress
 from unmurk.pipeline.frames import SteadyLook
 from unmurk.pipeline.placing import protect_original
-
-__all__ = ["VideoReport", "clip_seconds", "enhance_video", "frame_at"]
+from unmurk.threads import thread_count
 
 
 @dataclass(frozen=True)

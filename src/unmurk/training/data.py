@@ -5,11 +5,11 @@ from pathlib import Path
 
 import numpy as np
 
-from unmurk.correction.shrink import shrink
 from unmurk.errors import UsageError
 from unmurk.image import Image
 from unmurk.media.pairs import Pair
-from unmurk.media.photo import read_rgb8
+from unmurk.pipeline.light import read_rgb8
+from unmurk.render.shrink import shrink
 
 _CACHE_BYTES = 2 << 30
 _SAME_SCENE = 0.85

@@ -7,10 +7,10 @@ from pathlib import Path, PurePosixPath
 from zipfile import ZipFile
 
 from unmurk.atomic import known_as
+from unmurk.batch.listing import result_names
 from unmurk.errors import UnmurkError
 from unmurk.methods.look import Look
 from unmurk.pipeline.file import process_file
-from unmurk.pipeline.listing import result_names
 from unmurk.pipeline.output import Output
 from unmurk.web.uploads import Upload
 

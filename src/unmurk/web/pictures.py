@@ -7,17 +7,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from unmurk.correction.shrink import shrink
 from unmurk.image import from_float, size_within, to_float, upright
-from unmurk.media.light import hdr_coding
 from unmurk.media.metadata import exif
 from unmurk.media.metadata.profiles import ADOBE_RGB, USUAL_GAMMA, profile_for
 from unmurk.media.photo import Photo, read_photo, write_photo
 from unmurk.media.video.frames import orientation_of
 from unmurk.media.video.reading import open_clip
-from unmurk.media.video.stills import clip_seconds, frame_at
+from unmurk.media.video.stills import clip_seconds
+from unmurk.pipeline.light import hdr_coding
 from unmurk.pipeline.output import is_clip
 from unmurk.pipeline.photo import as_shown
+from unmurk.pipeline.stills import frame_at
+from unmurk.render.shrink import shrink
 from unmurk.web.cache import Cache
 from unmurk.web.uploads import Upload, new_key
 

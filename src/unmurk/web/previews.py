@@ -7,7 +7,6 @@ from dataclasses import replace
 from typing import Any
 
 from unmurk.correction import Correction
-from unmurk.correction.compiled import thread_count
 from unmurk.image import Floats, Image
 from unmurk.media.photo import Photo
 from unmurk.methods.catalogue import CATALOGUE
@@ -15,6 +14,7 @@ from unmurk.methods.enhancer import Enhancer, ImageToImage
 from unmurk.methods.look import Look
 from unmurk.pipeline.output import is_clip
 from unmurk.pipeline.photo import as_shown, enhance_photo
+from unmurk.threads import thread_count
 from unmurk.web.cache import Cache
 from unmurk.web.pictures import Picture, Pictures
 

@@ -10,11 +10,11 @@ from fastapi.responses import FileResponse
 from starlette.background import BackgroundTask
 
 from unmurk.atomic import known_as
+from unmurk.batch.listing import SUFFIXES
 from unmurk.correction import Correction
 from unmurk.errors import UnmurkError
 from unmurk.media.photo import Photo
 from unmurk.methods.catalogue import CATALOGUE, DEFAULT_METHOD
-from unmurk.pipeline.listing import SUFFIXES
 from unmurk.web import uploads
 from unmurk.web.pictures import Picture, for_browser
 from unmurk.web.queries import MAX_SIDE, Choices, Enhancing, Exporting, Named, Place, Previewing, Sized, Viewing

@@ -10,9 +10,9 @@ from pathlib import Path, PurePosixPath
 import anyio
 
 from unmurk.atomic import known_as
+from unmurk.batch.listing import SUFFIXES
 from unmurk.errors import UnmurkError
 from unmurk.media.photo import format_by_content
-from unmurk.pipeline.listing import SUFFIXES
 
 MAX_BYTES = 256 << 30
 """Five hours of 4K at 120 Mbit/s."""

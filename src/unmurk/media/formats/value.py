@@ -28,6 +28,10 @@ class Photo:
     """H x W, not premultiplied."""
     extra: Image | None = None
     """H x W: a TIFF's further channel that is not transparency, such as a mask or infrared."""
+    valid: Image | None = None
+    """H x W booleans from a TIFF's mask page: true where the pixel is part of the picture."""
+    nodata: float | None = None
+    """A GeoTIFF's no-data value, on the scale of `pixels`. NaN samples are read as 0, and marked in `valid`."""
     grey: bool = False
     """Whether the file has one colour channel."""
     depth: int | None = None

@@ -7,7 +7,7 @@ import av
 import numpy as np
 from av.video.reformatter import ColorPrimaries, ColorRange, Colorspace, ColorTrc, Interpolation, VideoReformatter
 
-from unmurk.correction.yuv import Coding, Planes
+from unmurk.planes import Coding, Planes
 
 # FFmpeg's AVColorSpace numbers, which PyAV does not name.
 _RGB, _BT709, _UNSPECIFIED = 0, 1, 2

@@ -12,14 +12,12 @@ import av
 from av.video.reformatter import ColorRange
 
 from unmurk.addresses import redacted
-from unmurk.correction import Correction
-from unmurk.correction.yuv import Coding
 from unmurk.errors import UnmurkError, UsageError
 from unmurk.media.video.feed import CLOCK, Arrival
 from unmurk.media.video.frames import Layout, orientation_of
+from unmurk.planes import Coding
 
 _LOOPBACK = ("127.0.0.1", "localhost", "::1")
-_JPEG = Coding(0.299, 0.114, full_range=True)  # Browsers assume it, whatever the video was.
 _BOUNDARY = b"--frame\r\n"
 
 
@@ -27,15 +25,16 @@ class MjpegServer(ThreadingTCPServer):
     """Each viewer gets the newest picture whenever it is ready for one, so a slow viewer delays nobody."""
 
     daemon_threads = allow_reuse_address = True
+    coding: Coding | None = Coding(0.299, 0.114, full_range=True)  # Browsers assume it, whatever the video was.
 
-    def __init__(self, address: str, quality: int, threads: int) -> None:
+    def __init__(self, address: str, quality: int) -> None:
         try:
             host, port = urlsplit(address).hostname, urlsplit(address).port
         except ValueError:
             host = port = None
         if host not in _LOOPBACK or not port:
             raise UsageError(f"cannot serve {redacted(address)}: give a loopback port, such as http://127.0.0.1:8080")
-        self._quality, self._threads_for_pixels = quality, threads
+        self._quality = quality
         self.changed = threading.Condition()
         self.picture: bytes | None = b""
         """The newest JPEG: empty before the first, None after the last."""
@@ -59,8 +58,6 @@ class MjpegServer(ThreadingTCPServer):
         return self._layout
 
     def write(self, frame: av.VideoFrame) -> None:
-        if self._layout.coding != _JPEG:
-            self._layout.planes(frame).correct(Correction(), None, self._threads_for_pixels, into=_JPEG)
         frame.color_range = ColorRange.JPEG
         for packet in self._encoder.encode(frame):
             self._show(self._header + bytes(packet)[2:])

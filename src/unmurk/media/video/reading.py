@@ -12,9 +12,9 @@ import av
 from av.container import InputContainer
 from av.stream import Disposition
 
-from unmurk.correction.compiled import thread_count
 from unmurk.errors import UnmurkError
 from unmurk.media.video.formats import DEMUXERS
+from unmurk.threads import thread_count
 
 MAX_PIXELS = 8192 * 8192
 LOCAL_ONLY = {"format_whitelist": DEMUXERS, "protocol_whitelist": "file"}

@@ -17,6 +17,7 @@ from unmurk.media.video.formats import MUXERS, check_codec, muxer_for
 from unmurk.media.video.frames import Layout
 from unmurk.media.video.mjpeg import MjpegServer
 from unmurk.media.video.writing import writing
+from unmurk.planes import Coding
 
 # A recording must play up to the moment at which the power or the disk gave out.
 _OPTIONS = {
@@ -30,6 +31,9 @@ _OPTIONS = {
 
 
 class Sink(Protocol):
+    coding: Coding | None
+    """What the numbers of the frames that it is given must mean. None: what they did in the source."""
+
     def start(self, first: Arrival) -> Layout:
         """Get ready for frames like the first; return the layout in which to `write` them."""
 
@@ -37,6 +41,8 @@ class Sink(Protocol):
 
 
 class _Encoded:
+    coding: Coding | None = None
+
     def __init__(self, container: OutputContainer, codec: str | None, quality: int, threads: int) -> None:
         self._container, self._codec, self._quality, self._threads = container, codec, quality, threads
         self._encoder: Encoder | None = None
@@ -67,7 +73,7 @@ def open_sink(destination: str, codec: str | None, quality: int, threads: int) -
     if is_url and scheme.lower() == "http":
         if codec is not None:
             raise UsageError("a browser is always sent MJPEG, so it takes no codec")
-        with MjpegServer(destination, quality, threads) as server:
+        with MjpegServer(destination, quality) as server:
             yield server
         return
     name, muxer, path, options = redacted(destination), "mpegts", None, {"flush_packets": "1"}

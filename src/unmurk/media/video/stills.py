@@ -8,9 +8,9 @@ import av
 import numpy as np
 
 from unmurk.errors import UsageError
-from unmurk.image import Image, from_float, upright
 from unmurk.media.video.frames import Layout, orientation_of
 from unmurk.media.video.reading import Clip, open_clip
+from unmurk.planes import Planes
 
 
 def clip_seconds(source: Path) -> float:
@@ -19,28 +19,23 @@ def clip_seconds(source: Path) -> float:
         return _length(clip)
 
 
-def frame_at(source: Path, seconds: float) -> Image:
-    """The frame on show at a time, as a method sees it: upright SDR RGB, uint8, or uint16 from a deeper clip."""
-    if not np.isfinite(seconds):
-        raise UsageError(f"a time in a clip must be a finite number of seconds, got {seconds}")
-    return np.ascontiguousarray(upright(*_stored_frame(source, seconds, None)))
-
-
-def sample_frames(source: Path, count: int, threads: int | None = None) -> Iterator[tuple[Image, int]]:
+def sample_planes(source: Path, count: int, threads: int | None = None) -> Iterator[tuple[Planes, int]]:
     """Up to `count` frames spread evenly over a clip, as stored and each with its orientation."""
     with open_clip(source, 1) as clip:
         length = _length(clip)
         count = min(count, max(1, round(length * clip.rate)))
     for index in range(count):
-        yield _stored_frame(source, (index + 0.5) * length / count, threads)
+        yield planes_at(source, (index + 0.5) * length / count, threads)
 
 
-def _stored_frame(source: Path, seconds: float, threads: int | None) -> tuple[Image, int]:
+def planes_at(source: Path, seconds: float, threads: int | None = None) -> tuple[Planes, int]:
+    """The frame on show at a time, as stored and with its orientation."""
+    if not np.isfinite(seconds):
+        raise UsageError(f"a time in a clip must be a finite number of seconds, got {seconds}")
     with open_clip(source, threads) as clip:
         frame = _seek(clip, seconds) or _last_by(clip, iter(clip), seconds) or clip.first_frame
         layout = Layout.of(frame)
-        picture = layout.planes(layout.conform(frame)).shown(layout.height, layout.width)
-        return from_float(picture, np.uint8 if layout.coding.bits == 8 else np.uint16), orientation_of(clip.first_frame)
+        return layout.planes(layout.conform(frame)), orientation_of(clip.first_frame)
 
 
 def _length(clip: Clip) -> float:

@@ -11,11 +11,11 @@ from torch import Tensor
 from torch.nn import functional
 
 from unmurk.card import Card
-from unmurk.correction.shrink import THUMBNAIL_SIDE, thumbnail
 from unmurk.image import Image
 from unmurk.media.pairs import Pair
 from unmurk.methods.predicted import OUTPUTS, QUANTILES, first_correction, network_inputs
 from unmurk.nets.natural import Corrections, NaturalNet, apply_levels, sample_maps
+from unmurk.render.shrink import THUMBNAIL_SIDE, thumbnail
 from unmurk.training.export import count_multiply_adds, count_parameters, to_graph
 from unmurk.training.losses import ssim_of_windows
 from unmurk.training.natural.harm import false_colour, lost_tones, uneven_colour

@@ -13,11 +13,11 @@ from typing import Self
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from unmurk.correction.shrink import THUMBNAIL_SIDE, shrink, surround, thumbnail
 from unmurk.evaluation.protocol import resized
 from unmurk.image import Floats, Image, to_float
 from unmurk.media.pairs import Pair, find_pairs
 from unmurk.methods.predicted import network_inputs
+from unmurk.render.shrink import THUMBNAIL_SIDE, shrink, surround, thumbnail
 from unmurk.training.data import Pictures, reference_of
 from unmurk.training.natural.settings import NaturalSettings
 from unmurk.training.natural.teacher import dehazed

@@ -1,11 +1,8 @@
 """Compiling pixel loops, and running them over bands of rows on several threads."""
 
-import os
 import zlib
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -14,12 +11,8 @@ from numba.core.caching import FunctionCache
 from numba.core.runtime.nrt import rtsys
 from numba.extending import register_jitable
 
-from unmurk.errors import UsageError
-
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-# Below this many pixels a thread costs more to wake than it saves.
-_PIXELS_PER_THREAD = 200_000
 # Code that was just compiled must round as its cached copy does, or a rerun would give other bytes. So sums are never
 # reordered, and callees are always inlined: a call would reach differently optimised copies in the two cases.
 _OPTIONS: dict[str, Any] = {
@@ -55,32 +48,3 @@ def inlined(function: Function) -> Function:
     """For what only loops call. It compiles sooner: with no wrapper for Python, and no copy for each constant."""
     register_jitable(**_OPTIONS)(function)
     return function
-
-
-def thread_count(threads: int | None) -> int:
-    """`threads`, or for None the number of cores that this process may use."""
-    if threads is None:
-        return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    if threads < 1:
-        raise UsageError(f"threads must be at least 1, got {threads}")
-    return threads
-
-
-# Numba's own thread pool aborts the process when two threads call into it, and does not survive a fork.
-@cache
-def _pool() -> ThreadPoolExecutor:
-    return ThreadPoolExecutor(os.cpu_count(), thread_name_prefix="unmurk")
-
-
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_pool.cache_clear)
-
-
-def over_bands(loop: Callable[..., None], rows: int, pixels: int, threads: int | None, *arguments: Any) -> None:
-    """Call `loop(top, bottom, *arguments)` on bands that cover `rows`, as many as `pixels` of work deserve."""
-    bands = max(1, min(thread_count(threads), rows, pixels // _PIXELS_PER_THREAD))
-    edges = [rows * band // bands for band in range(bands + 1)]
-    others = [_pool().submit(loop, edges[band], edges[band + 1], *arguments) for band in range(1, bands)]
-    loop(0, edges[1], *arguments)
-    for other in others:
-        other.result()

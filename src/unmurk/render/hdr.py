@@ -8,9 +8,9 @@ from functools import cache
 
 import numpy as np
 
-from unmurk.correction.compiled import inlined
-from unmurk.correction.kernel import BLUE, GREEN, RED, TILE, clip
 from unmurk.image import Floats, Image
+from unmurk.render.compiled import inlined
+from unmurk.render.kernel import BLUE, GREEN, RED, TILE, clip
 
 SPARE = 4 * TILE
 """The length of the buffer in which `to_sdr` leaves what `from_sdr` needs."""

@@ -10,15 +10,15 @@ from pathlib import Path
 from typing import Unpack
 
 from unmurk.addresses import as_file
-from unmurk.correction.compiled import thread_count
+from unmurk.batch.job import Job, Outcome, Task, crashed, describe
+from unmurk.batch.listing import Found, Listing, nothing_in
+from unmurk.batch.targets import Beside, Target, open_folder
+from unmurk.batch.workers import Pool, local_pool
 from unmurk.errors import UnmurkError
 from unmurk.methods.catalogue import CATALOGUE
 from unmurk.pipeline.arguments import AnyPath, LookKeywords, Progress, as_paths, load_look
-from unmurk.pipeline.job import Job, Outcome, Task, crashed, describe
-from unmurk.pipeline.listing import Found, Listing, nothing_in
 from unmurk.pipeline.output import MARK, Output, is_clip
-from unmurk.pipeline.targets import Beside, Target, open_folder
-from unmurk.pipeline.workers import Pool, local_pool
+from unmurk.threads import thread_count
 
 
 @dataclass
@@ -81,7 +81,7 @@ def enhance_many(
         raise nothing_in(paths)
     with ExitStack() as stack:
         if ray is not None:
-            from unmurk.pipeline.cluster import connected
+            from unmurk.batch.cluster import connected
 
             stack.enter_context(connected(ray))
         batch.run(stack.enter_context(closing(beside)))
@@ -122,7 +122,7 @@ class _Batch:
         threads = self.task.look.threads
         task = self.task if for_clips else replace(self.task, look=replace(self.task.look, threads=1))
         if self.on_cluster:
-            from unmurk.pipeline.cluster import cluster_pool
+            from unmurk.batch.cluster import cluster_pool
 
             return cluster_pool(task, threads if for_clips else 1)
         if for_clips:

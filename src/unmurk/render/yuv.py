@@ -1,32 +1,20 @@
 """Applying a correction straight to a video frame's Y, Cb and Cr planes, with no RGB frame in between."""
 
-from dataclasses import dataclass
 from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
-from unmurk.correction import hdr
-from unmurk.correction.compiled import compiled, inlined, over_bands
-from unmurk.correction.kernel import BLUE, GREEN, RED, TILE, Program, clip, correct_tile, new_tiles, seek_row, weigh
-from unmurk.correction.value import Correction
 from unmurk.image import Floats, Image
+from unmurk.planes import Coding, Planes
+from unmurk.render import hdr
+from unmurk.render.compiled import compiled, inlined
+from unmurk.render.kernel import BLUE, GREEN, RED, TILE, Program, clip, correct_tile, new_tiles, seek_row, weigh
+from unmurk.threads import over_bands
 
 # A tile's chroma, at luma resolution: as read, then summed over the corrected rows that share it.
 _CB, _CR, _NEW_CB, _NEW_CR = 0, TILE, 2 * TILE, 3 * TILE
 _HALF = np.float32(0.5)
-
-
-class Coding(NamedTuple):
-    """What a frame's numbers mean."""
-
-    red_weight: float = 0.2126
-    blue_weight: float = 0.0722
-    bits: int = 8
-    full_range: bool = False
-    hdr: str | None = None
-    """ "hlg", "pq", or None for SDR."""
-    wide_gamut: bool = False
 
 
 class _Conversion(NamedTuple):
@@ -52,41 +40,27 @@ def _conversion(coding: Coding) -> _Conversion:
     return _Conversion(forward, back, np.float32(top), transfer, hdr.gamut(coding.wide_gamut))
 
 
-@dataclass(frozen=True)
-class Planes:
-    """A frame's planes, as contiguous arrays whose rows may run on past the picture."""
+def shown(planes: Planes, height: int, width: int) -> Floats:
+    """An area-averaged SDR RGB copy in 0..1: the picture as a method sees it."""
+    codes = np.empty((3, height, width), np.float32)
+    _average(planes.luma, planes.width, codes[0])
+    _average(planes.cb, planes.chroma_width, codes[1])
+    _average(planes.cr, planes.chroma_width, codes[2])
+    picture = np.empty((height, width, 3), np.float32)
+    _show(codes.reshape(3, -1), picture.reshape(-1), _conversion(planes.coding))
+    return picture
 
-    luma: Image
-    cb: Image
-    cr: Image
-    width: int
-    chroma_width: int
-    """The whole width or half of it, rounded up; so too for the height."""
-    coding: Coding
-    interlaced: bool = False
 
-    def shown(self, height: int, width: int) -> Floats:
-        """An area-averaged SDR RGB copy in 0..1: the picture as a method sees it."""
-        codes = np.empty((3, height, width), np.float32)
-        _average(self.luma, self.width, codes[0])
-        _average(self.cb, self.chroma_width, codes[1])
-        _average(self.cr, self.chroma_width, codes[2])
-        picture = np.empty((height, width, 3), np.float32)
-        _show(codes.reshape(3, -1), picture.reshape(-1), _conversion(self.coding))
-        return picture
-
-    def correct(
-        self, correction: Correction, small: Floats | None, threads: int | None = None, into: Coding | None = None
-    ) -> None:
-        """Apply `correction` in place. `small` is the frame's thumbnail; `into` is another coding to leave it in."""
-        if correction.strength == 0 and into is None:
-            return
-        height, rows = len(self.luma), len(self.cb)
-        # Each field of an interlaced frame has chroma rows of its own.
-        fields = 2 if self.interlaced and height == 2 * rows and rows % 2 == 0 else 1
-        frame = self.luma, self.cb, self.cr, self.width, self.chroma_width < self.width, fields
-        conversions = _conversion(self.coding), _conversion(into or self.coding)
-        over_bands(_correct, rows, height * self.width, threads, *frame, correction.program(small), *conversions)
+def correct(planes: Planes, program: Program, threads: int | None = None, into: Coding | None = None) -> None:
+    """Run `program` in place. `into` is another coding to leave it in."""
+    if program.strength == 0 and into is None:
+        return
+    height, rows = len(planes.luma), len(planes.cb)
+    # Each field of an interlaced frame has chroma rows of its own.
+    fields = 2 if planes.interlaced and height == 2 * rows and rows % 2 == 0 else 1
+    frame = planes.luma, planes.cb, planes.cr, planes.width, planes.chroma_width < planes.width, fields
+    conversions = _conversion(planes.coding), _conversion(into or planes.coding)
+    over_bands(_correct, rows, height * planes.width, threads, *frame, program, *conversions)
 
 
 @compiled

@@ -4,8 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from unmurk import Correction
-from unmurk.correction.shrink import shrink
-from unmurk.correction.yuv import Coding, Planes
+from unmurk.planes import Coding, Planes
+from unmurk.render import yuv
+from unmurk.render.shrink import shrink
 
 CODINGS = [
     Coding(),
@@ -51,11 +52,11 @@ def test_planes_are_corrected_as_rgb_is(height, width, coding, sampling):
     # Odd sizes end in a chroma sample that covers one pixel, not two.
     luma = planes.luma[:, :width]
     cb, cr = (plane.repeat(tall, 0).repeat(wide, 1)[:height, :width] for plane in (planes.cb, planes.cr))
-    rgb = Planes(*map(np.ascontiguousarray, (luma, cb, cr)), width, width, coding).shown(height, width)
+    rgb = yuv.shown(Planes(*map(np.ascontiguousarray, (luma, cb, cr)), width, width, coding), height, width)
     small = shrink(rgb, 128, 128).copy()
     luma, *chroma = codes_of(busy_correction().apply(rgb, small=small), coding)
 
-    planes.correct(busy_correction(), small)
+    yuv.correct(planes, busy_correction().program(small))
 
     assert np.abs(planes.luma[:, :-3] - luma).max() < 0.6
     for plane, full in zip((planes.cb, planes.cr), chroma, strict=True):
@@ -67,7 +68,7 @@ def test_planes_are_corrected_as_rgb_is(height, width, coding, sampling):
 @pytest.mark.parametrize("coding", CODINGS)
 def test_a_reduced_copy_is_the_area_average(scene, coding):
     picture = scene(101, 307) / np.float32(255)
-    assert np.abs(planes_of(picture, coding).shown(16, 24) - shrink(picture, 16, 24)).max() < 1.5 / 255
+    assert np.abs(yuv.shown(planes_of(picture, coding), 16, 24) - shrink(picture, 16, 24)).max() < 1.5 / 255
 
 
 def test_the_fields_of_an_interlaced_frame_keep_their_own_colours():
@@ -76,7 +77,7 @@ def test_the_fields_of_an_interlaced_frame_keep_their_own_colours():
     correction = Correction(np.diag([1.5, 1, 0.5]))
     for field in range(2):
         planes.cb[field::2], planes.cr[field::2] = np.rint(codes_of(fields[field], Coding())[1:])
-    planes.correct(correction, None)
+    yuv.correct(planes, correction.program(None))
     for field in range(2):
         wanted = codes_of(fields[field] * [1.5, 1, 0.5], Coding())
         for plane, code in zip((planes.luma, planes.cb, planes.cr), wanted, strict=True):
@@ -87,14 +88,14 @@ def test_the_fields_of_an_interlaced_frame_keep_their_own_colours():
 def test_hdr_comes_back_whole_with_its_highlights_and_wide_colours(coding):
     planes = planes_of(np.random.default_rng(1).uniform(0.05, 0.95, (40, 300, 3)), coding)
     before = np.array([planes.luma, planes.cb, planes.cr], int)
-    planes.correct(Correction(), None)
+    yuv.correct(planes, Correction().program(None))
     assert np.abs(np.array([planes.luma, planes.cb, planes.cr]) - before).max() <= 1
 
 
 @pytest.mark.parametrize(("coding", "signals"), [(HDR[0], (0.38, 0.75, 1.0)), (HDR[1], (0.38, 0.58, 0.75))])
 def test_hdr_is_shown_to_a_method_as_sdr(coding, signals):
     """The signals are BT.2408's grey card and diffuse white, and 1000 nits."""
-    grey, white, highlight = planes_of(np.tile(np.array(signals)[None, :, None], 3), coding).shown(1, 3)[0, :, 1]
+    grey, white, highlight = yuv.shown(planes_of(np.tile(np.array(signals)[None, :, None], 3), coding), 1, 3)[0, :, 1]
     assert grey == pytest.approx(0.42, abs=0.02)
     assert 0.82 < white < highlight < 1
 
@@ -102,5 +103,5 @@ def test_hdr_is_shown_to_a_method_as_sdr(coding, signals):
 @pytest.mark.parametrize(("coding", "signal", "white"), [(HDR[0], 0.5, 0.75), (HDR[1], 0.45, 0.58)])
 def test_a_mid_tone_stretched_to_white_lands_on_diffuse_white_not_on_the_peak(coding, signal, white):
     planes = planes_of(np.full((2, 2, 3), signal), coding)
-    planes.correct(Correction(4 * np.eye(3)), None)
+    yuv.correct(planes, Correction(4 * np.eye(3)).program(None))
     assert (planes.luma[0, 0] - 64) / 876 == pytest.approx(white, abs=0.01)

@@ -9,9 +9,9 @@ from contextlib import contextmanager
 from typing import Any
 from urllib.parse import urlsplit
 
+from unmurk.batch.job import Job, Outcome, Task
+from unmurk.batch.workers import Pool
 from unmurk.errors import UnmurkError, UsageError, needs_extra
-from unmurk.pipeline.job import Job, Outcome, Task
-from unmurk.pipeline.workers import Pool
 
 os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
 

@@ -15,13 +15,13 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from typing import IO, Any, NamedTuple
 
+from unmurk.batch.job import Job, Outcome, Task, crashed
 from unmurk.pipeline.arguments import Progress
-from unmurk.pipeline.job import Job, Outcome, Task, crashed
 
 # Each worker is one core's work already. glibc would hand each picture's memory back, only to fault it in again.
 _ENVIRONMENT = {f"{library}_NUM_THREADS": "1" for library in ("OPENBLAS", "OMP", "TIFFFILE")}
 _ENVIRONMENT |= {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": str(1 << 29)}
-_COMMAND = [sys.executable, "-P", "-c", "from unmurk.pipeline.workers import serve; serve()"]
+_COMMAND = [sys.executable, "-P", "-c", "from unmurk.batch.workers import serve; serve()"]
 _ATTEMPTS = 2
 
 

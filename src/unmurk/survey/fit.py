@@ -9,16 +9,16 @@ from typing import Unpack
 
 import numpy as np
 
+from unmurk.batch.listing import Listing, nothing_in
 from unmurk.correction import Correction
-from unmurk.correction.shrink import shrink
 from unmurk.errors import UnmurkError, UsageError
 from unmurk.image import LUMA, Floats, Image, size_within, upright
 from unmurk.media.photo import read_photo
 from unmurk.methods.look import Look
 from unmurk.pipeline.arguments import AnyPath, LookKeywords, Progress, as_paths, load_look
-from unmurk.pipeline.listing import Listing, nothing_in
 from unmurk.pipeline.output import Output, is_clip
 from unmurk.pipeline.photo import as_seen
+from unmurk.render.shrink import shrink
 
 DEFAULT_SAMPLE = 48
 _MOST_SAMPLED = 1000
@@ -90,7 +90,7 @@ def _sampled(
 
 def _pictures(source: Path, frames: int, threads: int | None) -> Iterator[tuple[Image, int]]:
     if is_clip(source):
-        from unmurk.media.video.stills import sample_frames
+        from unmurk.pipeline.stills import sample_frames
 
         yield from sample_frames(source, frames, threads)
     else:

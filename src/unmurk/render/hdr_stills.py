@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from unmurk.correction import hdr
-from unmurk.correction.compiled import compiled, inlined
-from unmurk.correction.kernel import TILE, clip
 from unmurk.image import Floats, Image, from_float, to_float
+from unmurk.render import hdr
+from unmurk.render.compiled import compiled, inlined
+from unmurk.render.kernel import TILE, clip
 
 
 def to_sdr(signal: Image, transfer: str, wide: bool) -> Floats:

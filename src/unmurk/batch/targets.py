@@ -10,12 +10,12 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from unmurk.atomic import PARTIAL_PREFIX, hidden_beside, writing
+from unmurk.batch.job import Job, Outcome, file_hash
+from unmurk.batch.listing import RECORD_NAME, SUFFIXES, Found, Listing, result_names, without_results
+from unmurk.batch.record import Entry, Record
 from unmurk.errors import UnmurkError, UsageError
-from unmurk.pipeline.job import Job, Outcome, file_hash
-from unmurk.pipeline.listing import RECORD_NAME, SUFFIXES, Found, Listing, result_names, without_results
 from unmurk.pipeline.output import MARK, Output, is_clip
 from unmurk.pipeline.placing import Place, is_same_file
-from unmurk.pipeline.record import Entry, Record
 
 _STAGING = f"{PARTIAL_PREFIX}batch"
 _REPLACED = ".unmurk-replaced"

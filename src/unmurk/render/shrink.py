@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from unmurk.correction.compiled import compiled, over_bands
 from unmurk.image import LUMA, Floats, Image, peak
+from unmurk.render.compiled import compiled
+from unmurk.threads import over_bands
 
 THUMBNAIL_SIDE = 128
 

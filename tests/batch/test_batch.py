@@ -14,11 +14,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from unmurk import Correction, UnmurkError, enhance_many, load
+from unmurk.batch.listing import RECORD_NAME, result_names
+from unmurk.batch.record import Record
 from unmurk.errors import UsageError
 from unmurk.media.photo import Photo, write_photo
-from unmurk.pipeline.listing import RECORD_NAME, result_names
 from unmurk.pipeline.output import Output
-from unmurk.pipeline.record import Record
 
 # Ray reads these when it is first imported. The second keeps it to the loopback address on every system.
 os.environ |= {"RAY_USAGE_STATS_ENABLED": "0", "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}

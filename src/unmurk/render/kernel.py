@@ -10,14 +10,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from unmurk.correction.compiled import compiled, inlined
 from unmurk.image import LUMA, Floats, Image
+from unmurk.render.compiled import compiled, inlined
 
 TILE = 240  # Not a power of two, or the planes would compete for the same cache sets.
 RED, GREEN, BLUE = 0, TILE, 2 * TILE
 _LEVEL = 3 * TILE  # The three planes that go into the tone curves.
 # Each map takes two planes: its row above, and the step to its row below.
-_GAIN, _OFFSET, _DETAIL, _SURROUND, _PLANES = 6, 12, 18, 20, 22
+_GAIN, _OFFSET, _DETAIL, _TEST, _SURROUND, _PLANES = 6, 12, 18, 20, 28, 30
 _ZERO, _ONE = np.float32(0), np.float32(1)
 _LUMA_RED, _LUMA_GREEN, _LUMA_BLUE = LUMA
 
@@ -29,9 +29,12 @@ class Program(NamedTuple):
 
     affine: tuple[Numbers, ...]
     """For each channel: three matrix entries and the bias."""
+    water_affine: tuple[Numbers, ...]
     polynomial: tuple[Numbers, ...]
     """For each channel: the tone curve's six coefficients, constant first."""
     strength: np.float32
+    roll_off: np.float32
+    keep_white: np.float32
     maps: Floats
     """7 x h x w: three gains, three offsets, detail."""
     surround: Floats
@@ -92,14 +95,22 @@ def correct_tile(tile: Floats, program: Program, between: tuple[np.float32, np.f
     """Correct the tile's pixel planes, which are in 0..1, in place."""
     # Several short loops, each with its numbers in registers, run faster than one long one.
     down, strength = between[0], program.strength
-    red, green, blue = program.affine
+    top, bend = _ONE + program.roll_off, np.float32(0.25) / max(program.roll_off, np.float32(1e-6))
     for x in range(TILE):
         r, g, b = tile[RED + x], tile[GREEN + x], tile[BLUE + x]
         luma = _LUMA_RED * r + _LUMA_GREEN * g + _LUMA_BLUE * b
         detail = _map(tile, _DETAIL, x, down) * (luma - _map(tile, _SURROUND, x, between[1]))
-        tile[_LEVEL + RED + x] = _level(tile, 0, x, down, weigh(red, r, g, b), detail)
-        tile[_LEVEL + GREEN + x] = _level(tile, 1, x, down, weigh(green, r, g, b), detail)
-        tile[_LEVEL + BLUE + x] = _level(tile, 2, x, down, weigh(blue, r, g, b), detail)
+        test = _map(tile, _TEST, x, down) * r + _map(tile, _TEST + 2, x, down) * g + _map(tile, _TEST + 4, x, down) * b
+        test = clip(test + _map(tile, _TEST + 6, x, down))
+        water = test * test * (np.float32(3) - np.float32(2) * test)
+        white = clip(np.float32(10) * min(r, g, b) - np.float32(9))
+        white *= white * program.keep_white
+        for channel in range(3):
+            mixed = weigh(program.affine[channel], r, g, b) + water * weigh(program.water_affine[channel], r, g, b)
+            level = _level(tile, channel, x, down, mixed, detail)
+            level = min(max(level + white * (top - level), _ZERO), top)
+            over = max(level - _ONE + program.roll_off, _ZERO)
+            tile[_LEVEL + channel * TILE + x] = level - over * over * bend
     for channel in range(3):
         curve, start = program.polynomial[channel], channel * TILE
         if strength == 1:
@@ -123,7 +134,7 @@ def weigh(row: Numbers, first: np.float32, second: np.float32, third: np.float32
 
 @inlined
 def _level(tile: Floats, channel: int, x: int, down: np.float32, mixed: np.float32, detail: np.float32) -> np.float32:
-    return clip(mixed * _map(tile, _GAIN + 2 * channel, x, down) + _map(tile, _OFFSET + 2 * channel, x, down) + detail)
+    return mixed * _map(tile, _GAIN + 2 * channel, x, down) + _map(tile, _OFFSET + 2 * channel, x, down) + detail
 
 
 @inlined

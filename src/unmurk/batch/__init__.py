@@ -1,0 +1,1 @@
+"""Many files at once: finding them, naming and recording their results, and the workers."""
