@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from unmurk.errors import UsageError
+from unmurk.errors import UnmurkError, UsageError
 
 MUXERS = {
     ".mp4": "mp4",
@@ -16,8 +16,25 @@ MUXERS = {
     ".m2ts": "mpegts",
     ".ts": "mpegts",
 }
-VIDEO_SUFFIXES = frozenset({*MUXERS, ".3gp", ".gif", ".h264", ".mpeg", ".mpg", ".wmv"})
-DEMUXERS = "mov,matroska,avi,mpegts,mpeg,mpegvideo,asf,gif,h264,hevc"
+_ONLY_READ = (
+    ".264 .265 .360 .3g2 .3gp .asf .dv .flv .gif .h264 .h265 .hevc .insv .m2t .m2v .mjpeg .mjpg .mod .mpeg .mpg .mxf"
+    " .ogv .osv .qt .tod .vob .wmv .y4m"
+)
+UNREADABLE_CLIPS = {
+    ".ari": ("ARRIRAW", "ARRI Reference Tool"),
+    ".arx": ("ARRIRAW", "ARRI Reference Tool"),
+    ".braw": ("Blackmagic RAW", "DaVinci Resolve"),
+    ".cine": ("Phantom Cine", "Phantom Camera Control"),
+    ".crm": ("Canon Cinema RAW Light", "DaVinci Resolve"),
+    ".dav": ("Dahua DAV", "Smart Player"),
+    ".mlv": ("Magic Lantern RAW", "MLV App"),
+    ".nev": ("Nikon N-RAW", "DaVinci Resolve"),
+    ".r3d": ("REDCODE RAW", "REDCINE-X"),
+    ".seq": ("a NorPix or FLIR sequence", "the program that recorded it"),
+}
+"""What each is, and a program that exports it. They count as clips, so that each is refused by name."""
+VIDEO_SUFFIXES = frozenset({*MUXERS, *_ONLY_READ.split(), *UNREADABLE_CLIPS})
+DEMUXERS = "mov,matroska,avi,mpegts,mpeg,mpegvideo,asf,gif,h264,hevc,mxf,mjpeg,jpeg_pipe,mpjpeg,flv,dv,ogg,yuv4mpegpipe"
 """Playlists are left out: they would have FFmpeg open other files and addresses."""
 
 
@@ -39,6 +56,13 @@ CODECS = {
     "ffv1": Codec("ffv1", ("matroska", "avi")),
 }
 _ALIASES = {"h265": "hevc", "avc": "h264"} | {codec.encoder: name for name, codec in CODECS.items()}
+
+
+def check_readable(source: Path) -> None:
+    """Raise `UnmurkError`, with what to do, for a format that only its maker's tools develop."""
+    if source.suffix.lower() in UNREADABLE_CLIPS:
+        kind, program = UNREADABLE_CLIPS[source.suffix.lower()]
+        raise UnmurkError(f"cannot read {source}: it is {kind}; export it as MP4 or MOV with {program}")
 
 
 def result_suffix(source_suffix: str, codec: str | None = None) -> str:

@@ -13,7 +13,7 @@ from av.container import InputContainer
 from av.stream import Disposition
 
 from unmurk.errors import UnmurkError
-from unmurk.media.video.formats import DEMUXERS
+from unmurk.media.video.formats import DEMUXERS, check_readable
 from unmurk.threads import thread_count
 
 MAX_PIXELS = 8192 * 8192
@@ -201,6 +201,7 @@ class Clip:
 @contextmanager
 def open_clip(path: Path, threads: int | None) -> Iterator[Clip]:
     """Open a video file, or raise `UnmurkError` with the cause."""
+    check_readable(path)
     try:
         container = av.open(f"file:{path}", container_options=LOCAL_ONLY, **ANY_TAGS)
     except av.FFmpegError as error:
