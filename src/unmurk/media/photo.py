@@ -10,9 +10,11 @@ from importlib import import_module
 from pathlib import Path
 from types import ModuleType
 
+import numpy as np
+
 from unmurk.atomic import atomic_path
 from unmurk.errors import UnmurkError
-from unmurk.image import check_image, to_float
+from unmurk.image import check_image, peak, to_float
 from unmurk.media.formats.jpeg import MAX_EXIF
 from unmurk.media.formats.value import Photo, Pieces
 from unmurk.media.metadata import exif, iptc, xmp
@@ -130,6 +132,12 @@ def _encode(
         notes.append("only TIFF holds its extra channel, so that is left out")
     if photo.iptc and kind not in ("jpeg", "tiff"):
         notes.append("only JPEG and TIFF hold its IPTC captions, so those are left out")
+    if kind != "tiff" and (shown := photo.shown()) is not None:
+        if kind in ("jpeg", "bmp"):
+            notes.append(f"{kind.upper()} cannot mark which pixels hold no data; TIFF and PNG can")
+        else:
+            opaque = photo.pixels.dtype.type(peak(photo.pixels.dtype))
+            photo = replace(photo, alpha=np.where(shown, opaque if photo.alpha is None else photo.alpha, 0))
     if photo.alpha is not None and kind in ("jpeg", "bmp"):
         notes.append(f"{kind.upper()} has no transparency, so the picture lies on white")
         cover = to_float(photo.alpha)[..., None]

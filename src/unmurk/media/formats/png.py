@@ -5,9 +5,11 @@ import zlib
 from collections.abc import Iterator
 
 import imagecodecs
+import numpy as np
 
 from unmurk.errors import UnmurkError
-from unmurk.media.formats.value import Data, Photo, Pieces, check_size
+from unmurk.image import Image
+from unmurk.media.formats.value import Data, Photo, Pieces, check_size, rescale
 from unmurk.media.metadata import exif, xmp
 from unmurk.media.metadata.profiles import USUAL_GAMMA
 
@@ -52,7 +54,7 @@ def decode(data: Data) -> Photo:
     gamma = 100_000 / (int.from_bytes(found.get(b"gAMA", b"")) or 1)
     unusual = 0.1 < gamma < 10 and abs(gamma - USUAL_GAMMA) > 0.05 and not found.keys() & {b"iCCP", b"sRGB", b"cICP"}
     return Photo.of(
-        imagecodecs.png_decode(data),
+        _full_range(imagecodecs.png_decode(data), max(found.get(b"sBIT", b"")[:3], default=16)),
         orientation=exif.orientation(block),
         exif=block,
         xmp=xmp.clean(blocks.get(b"xmp", b"")),
@@ -61,6 +63,15 @@ def decode(data: Data) -> Photo:
         gamma=gamma if unusual else None,
         native=tuple(native),
     )
+
+
+def _full_range(samples: Image, bits: int) -> Image:
+    """A PNG that uses fewer than its 16 bits should be stretched already, but some cameras store the plain values."""
+    if samples.dtype != np.uint16 or not 8 <= bits < 16 or samples.max() >= 2**bits:
+        return samples
+    # Stretched values this low, of a very dark picture, would leave most levels unused.
+    levels = np.unique(samples[:: max(1, len(samples) // 256)])
+    return rescale(samples, 2**bits - 1, 16) if (np.diff(levels) == 1).any() else samples
 
 
 def _inflate(content: bytes) -> bytes:

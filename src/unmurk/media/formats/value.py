@@ -29,9 +29,13 @@ class Photo:
     extra: Image | None = None
     """H x W: a TIFF's further channel that is not transparency, such as a mask or infrared."""
     valid: Image | None = None
-    """H x W booleans from a TIFF's mask page: true where the pixel is part of the picture."""
+    """H x W booleans: false where a TIFF's mask page hides the pixel, or where `holes` has one of its samples."""
     nodata: float | None = None
-    """A GeoTIFF's no-data value, on the scale of `pixels`. NaN samples are read as 0, and marked in `valid`."""
+    """A GeoTIFF's no-data value, on the scale of `pixels`. In floats it can be NaN or lie outside 0..1."""
+    holes: tuple[Image, Image] | None = None
+    """Float samples that `pixels` cannot hold, such as NaN or -9999, and has as 0: where they are, and their values."""
+    mosaic: bool = False
+    """Whether the file says that its grey samples are an undeveloped colour mosaic."""
     grey: bool = False
     """Whether the file has one colour channel."""
     depth: int | None = None
@@ -77,10 +81,20 @@ class Photo:
         if self.grey:
             colours = np.empty((*colours.shape[:2], 1), colours.dtype)
             for rows in bands(colours):
-                colours[rows, :, 0] = self.pixels[rows] @ LUMA + (0.5 if colours.itemsize < 4 else 0)
+                green = self.pixels[rows, :, 1].astype(np.float32)  # Counted from green, a neutral pixel stays exact.
+                luma = green + (self.pixels[rows] - green[..., None]) @ LUMA
+                colours[rows, :, 0] = luma + (0.5 if colours.itemsize < 4 else 0)
         planes = [colours] if self.alpha is None else [colours, self.alpha[..., None]]
         planes = [rescale(plane, peak(plane.dtype), bits) for plane in planes]
         return np.ascontiguousarray(planes[0]) if len(planes) == 1 else np.concatenate(planes, axis=2)
+
+    def shown(self) -> Image | None:
+        """H x W booleans, false where `valid` is or every channel is `nodata`. None if no pixel is either."""
+        shown = self.valid
+        if self.nodata is not None and 0 <= self.nodata <= peak(self.pixels.dtype):
+            has_data = (self.pixels != self.pixels.dtype.type(self.nodata)).any(axis=2)
+            shown = has_data if shown is None else shown & has_data
+        return None if shown is None or shown.all() else shown
 
     def profile(self) -> bytes:
         """The ICC profile, if it describes the samples that are written."""
