@@ -226,6 +226,8 @@ def test_a_jpeg_without_its_end_marker_is_whole(scene, folder):
         ("a.jpg", b"", "empty"),
         ("a.jpg", b"hello", "not a JPEG"),
         ("a.orf", b"hello" * 99, "LibRaw"),
+        ("a.GPR", b"II*\0" * 99, "GoPro RAW; convert it to DNG"),
+        ("a.jxl", b"\xff\x0a", "JPEG XL; export it"),
         ("b", None, "No such"),
     ],
 )

@@ -7,7 +7,7 @@ from typing import NoReturn
 
 from unmurk.errors import UnmurkError, UsageError
 from unmurk.media.names import folded, is_hidden
-from unmurk.media.photo_formats import PHOTO_SUFFIXES
+from unmurk.media.photo_formats import READ_SUFFIXES
 
 _SIDES = ("raw", "reference")
 
@@ -56,7 +56,7 @@ def pictures_by_key(folder: Path) -> dict[str, Path]:
     for parent, folders, files in os.walk(folder, onerror=_cannot_list):
         folders[:] = [name for name in folders if not is_hidden(name)]
         for path in (Path(parent, name) for name in sorted(files) if not is_hidden(name)):
-            if path.suffix.lower() in PHOTO_SUFFIXES:
+            if path.suffix.lower() in READ_SUFFIXES:
                 first = found.setdefault(folded(_name(path, folder)), path)
                 if first is not path:
                     raise UsageError(f"{first} and {path} differ only in suffix or letter case: keep one of them")

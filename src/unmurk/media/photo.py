@@ -26,7 +26,7 @@ from unmurk.media.metadata.profiles import (
     USUAL_GAMMA,
     profile_for,
 )
-from unmurk.media.photo_formats import RAW_SUFFIXES, format_for
+from unmurk.media.photo_formats import RAW_SUFFIXES, UNREADABLE_PHOTOS, format_for
 
 __all__ = ["Photo", "format_by_content", "read_photo", "without_location", "write_photo"]
 
@@ -57,7 +57,7 @@ def format_by_content(start: bytes) -> str | None:
 
 
 def read_photo(path: Path) -> Photo:
-    """Decode a photo, whatever its suffix says; only camera RAW is known by suffix."""
+    """Decode a photo, whatever its suffix says; only camera RAW and unreadable formats go by suffix."""
     try:
         photo = _decode(path)
         check_image(photo.pixels)
@@ -77,13 +77,15 @@ def _decode(path: Path) -> Photo:
         raise UnmurkError("it is a folder" if stat.S_ISDIR(status.st_mode) else "it is not an ordinary file")
     if status.st_size == 0:
         raise UnmurkError("it is empty")
+    if path.suffix.lower() in UNREADABLE_PHOTOS:
+        raise UnmurkError("it is {}; {}".format(*UNREADABLE_PHOTOS[path.suffix.lower()]))
     with path.open("rb") as file:
         data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
     kind = format_by_content(data[:64])
     if kind in (None, "tiff") and path.suffix.lower() in RAW_SUFFIXES:
         kind = "raw"
     if kind is None:
-        raise UnmurkError("it is not a JPEG, PNG, TIFF, WebP, HEIC, AVIF, BMP or camera RAW image")
+        raise UnmurkError("it is not a JPEG, PNG, TIFF, WebP, HEIC, AVIF, BMP or camera RAW image; export it as one")
     return _format(kind).decode(data, path) if kind == "tiff" else _format(kind).decode(data)
 
 
