@@ -10,15 +10,12 @@ from pathlib import Path
 import filelock
 import PIL.Image
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from unmurk import Correction, UnmurkError, enhance_many, load
-from unmurk.batch.listing import RECORD_NAME, result_names
-from unmurk.batch.record import Record
+from unmurk.batch import identity
+from unmurk.batch.record import RECORD_NAME, Record
 from unmurk.errors import UsageError
 from unmurk.media.photo import Photo, write_photo
-from unmurk.pipeline.output import Output
 
 # Ray reads these when it is first imported. The second keeps it to the loopback address on every system.
 os.environ |= {"RAY_USAGE_STATS_ENABLED": "0", "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
@@ -60,26 +57,15 @@ def test_a_card_is_mirrored_without_its_clutter_or_earlier_results(card):
     for name in ("DCIM/100/._A.JPG", "DCIM/100/A.THM", "DCIM/100/A.xmp", ".Trashes/x.jpg", "THMBNL/C0001T01.JPG"):
         (card / name).parent.mkdir(exist_ok=True)
         (card / name).write_bytes(b"clutter")
-    (card / "DCIM/loop").symlink_to(card)
     report = run(card, card / "one")
     assert (counts(report), report.other_files) == ((4, 0, 0), 2)
     assert counts(run(card, card / "one")) == (0, 4, 0)
     run(card, card / "two")
     assert sorted(contents(card / "one")) == sorted(contents(card / "two")) == NAMES
     header, settings, *files = record(card / "one")
-    assert header["version"] == 1
+    assert header["version"] == 2
     assert (settings["weights_sha256"], settings["strength"]) == (load().card.weights_hash, 1)
     assert [(entry["result"], entry["outcome"]) for entry in files] == [(name, "done") for name in NAMES]
-
-
-@given(st.sets(st.from_regex(r"[aA](\.orf|\.png|-2)?\.(jpg|JPG|orf|png|tiff|avi|mp4)", fullmatch=True)), st.booleans())
-def test_no_two_results_share_a_name(names, to_jpeg):
-    results = list(result_names(sorted(names), Output("jpg" if to_jpeg else None)))
-    assert len({name.lower() for name in results}) == len(names)
-
-
-def test_a_raw_and_its_jpeg_both_keep_their_name():
-    assert list(result_names(["P1.JPG", "P1.ORF", "P2.ORF"], Output("jpeg"))) == ["P1.JPG", "P1.ORF.jpg", "P2.jpg"]
 
 
 def test_several_inputs_are_kept_apart(card, out):
@@ -143,6 +129,102 @@ def test_the_next_cards_photo_does_not_replace_the_last_ones(card, out, scene):
     assert "another original" in report.failures[card / NAMES[0]]
     assert record(out)[2]["earlier"]["taken"] == "2020:01:01 10:00:00"
     assert counts(run(card, out, overwrite=True)) == (1, 3, 0)
+
+
+@pytest.mark.parametrize("on_a_card", [False, True])
+@pytest.mark.parametrize("row", [0, 100, 199])
+def test_a_card_with_the_same_names_clock_sizes_and_times_costs_no_result(tmp_path, out, monkeypatch, on_a_card, row):
+    if on_a_card:  # There the camera sets every time.
+        stat = Path.stat
+        times = lambda of: {"st_mtime_ns": of.st_mtime_ns, "st_ctime_ns": 0}  # noqa: E731
+        monkeypatch.setattr(Path, "stat", lambda *a, **k: os.stat_result(real := stat(*a, **k), times(real)))
+    tags, frame = PIL.Image.Exif(), PIL.Image.new("RGB", (200, 200), (20, 90, 120))
+    tags[0x8769] = {0x9003: "2000:01:01 00:00:00"}
+    for name in ("card", "next"):
+        (tmp_path / name).mkdir()
+        frame.save(tmp_path / name / "P1.png", exif=tags, compress_level=0)
+        os.utime(tmp_path / name / "P1.png", (1e9, 1e9))
+        frame.paste((200, 0, 0), (0, row, 200, row + 1))
+    assert (tmp_path / "card/P1.png").stat().st_size == (tmp_path / "next/P1.png").stat().st_size
+    run(tmp_path / "card", out)
+    first = contents(out)["P1.png"]
+    shutil.rmtree(tmp_path / "card")
+    assert counts(run((tmp_path / "next").rename(tmp_path / "card"), out)) == (1, 0, 0)
+    assert contents(out)["P1.png"] != first
+    assert list(contents(out / ".unmurk-replaced").values()) == [first]
+
+
+def test_a_version_1_record_is_kept_whole_and_its_sources_are_read_once(card, out, monkeypatch):
+    run(card, out)
+    _, *lines = expected = record(out)
+    old = [{key: value for key, value in line.items() if key != "source_stamp"} for line in lines]
+    (out / RECORD_NAME).write_text("\n".join(map(json.dumps, [{"kind": "unmurk record", "version": 1}, *old])))
+    assert counts(run(card, out)) == (0, 4, 0)
+    assert record(out) == expected
+    monkeypatch.setattr(identity, "file_hash", None)
+    assert counts(run(card, out)) == (0, 4, 0)
+
+
+@pytest.mark.parametrize("source", ["DCIM/100", "DCIM/100/A.JPG"])
+def test_only_recorded_results_are_passed_over(card, out, source):
+    run(card / source, card / "DCIM")
+    shutil.copy(card / "top.tif", card / "DCIM/added.tif")
+    report = run(card, out)
+    assert sorted(contents(out)) == sorted([*NAMES, "DCIM/added.tif"])
+    assert (report.earlier_results, report.other_files) == (1 if "." in source else 2, 0)
+    assert run(card / "DCIM", out / "again").enhanced == 4
+    shutil.copy(card / NAMES[2], card / "DCIM/A.JPG")  # An original now, under a result's name.
+    assert counts(run(card, out)) == (1, 5, 0)
+
+
+def test_a_folder_of_results_can_be_the_input(card, out):
+    run(card, out)
+    assert counts(run(out, card / "again")) == (4, 0, 0)
+
+
+def test_originals_in_the_output_folder_are_named(card):
+    for _ in range(2):
+        assert list(run(card, card / "DCIM/101").notes.values()) == [[str(card / NAMES[2])]]
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs links and named pipes")
+def test_looping_links_and_pipes_cost_no_other_file(card, out):
+    shutil.copy(card / "top.tif", card.parent)
+    for name, target in {"self": "self", "self.jpg": "self.jpg", "DCIM/up": "..", "above": ".."}.items():
+        (card / name).symlink_to(target)
+    os.mkfifo(card / "pipe.jpg")
+    os.mkfifo(card / "DCIM" / RECORD_NAME)
+    (card / "pipe.mp4").symlink_to("pipe.jpg")
+    report = run(card, out)
+    assert sorted(contents(out)) == NAMES
+    assert sorted(path.name for path in report.failures) == ["pipe.jpg", "pipe.mp4", "self.jpg"]
+    for destination in (out, None):
+        report = run([card / "pipe.jpg", card / "self.jpg", card / NAMES[0]], destination)
+        assert counts(report) == (1, 0, 2)
+        assert "it is a pipe" in report.failures[card / "pipe.jpg"]
+
+
+def test_a_format_that_cannot_be_read_is_named(card, out):
+    for name in ("GOPR0001.GPR", "A001.braw"):
+        (card / name).write_bytes(bytes(100))
+    report = run(card, out)
+    assert (counts(report), report.other_files) == ((4, 0, 2), 0)
+    assert "DNG" in report.failures[card / "GOPR0001.GPR"]
+
+
+def test_stripping_locations_names_the_results_that_were_not_stripped(card, out):
+    assert run(card, out).unstripped == []
+    (card / NAMES[2]).unlink()
+    (out / NAMES[3]).unlink()
+    assert run(card, out, strip_location=True, format="png").unstripped == [out / NAMES[0], out / NAMES[2]]
+    assert run(card, out, strip_location=True).unstripped == [out / NAMES[2]]
+
+
+def test_stripping_locations_names_earlier_results_beside_the_originals(card):
+    files = [card / NAMES[0], card / NAMES[3]]
+    assert run(files, strip_location=True).unstripped == []
+    report = run(files, strip_location=True, format="jpeg")
+    assert report.unstripped == [card / "top-unmurk.tif"]
 
 
 def test_originals_are_never_replaced(card, scene):
@@ -223,6 +305,8 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_files(survey, out, tmp_pat
     (tmp_path / "ray_bootstrap_config.yaml").write_text("max_workers: 0")
     monkeypatch.setenv("HOME", str(tmp_path))
     cluster_utils, psutil = pytest.importorskip("ray.cluster_utils"), pytest.importorskip("psutil")
+    from unmurk.batch.cluster import _machine_sizes, connected
+
     head = {"num_cpus": 1, "include_dashboard": False, "node_ip_address": "127.0.0.1", "object_store_memory": 80 << 20}
     cluster, killed = cluster_utils.Cluster(initialize_head=True, head_node_args=head), []
 
@@ -235,6 +319,8 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_files(survey, out, tmp_pat
 
     try:
         monkeypatch.chdir(tmp_path)
+        with connected(cluster.address), pytest.raises(UnmurkError, match="has a GPU"):
+            _machine_sizes(gpus=0.25)
         report = enhance_many(Path("survey"), Path("out"), ray=cluster.address, progress=kill_half_way)
     finally:
         cluster.shutdown()

@@ -3,6 +3,7 @@
 import logging
 import os
 import socket
+import time
 from collections.abc import Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager
@@ -21,6 +22,7 @@ with needs_extra("cluster", "--ray"):
 _RETRIES = 3
 _CONNECT_SECONDS = 10
 _GPU_SHARE = 0.25
+_CHECK_SECONDS = 30
 
 
 @contextmanager
@@ -57,17 +59,31 @@ def _check_listening(address: str) -> None:
 @contextmanager
 def cluster_pool(task: Task, cores: int | None) -> Iterator[Pool]:
     """Jobs that take `cores` each, or for None a whole machine. Ray runs those of a lost worker again."""
-    machines = [int(node["Resources"].get("CPU", 0)) for node in ray.nodes() if node["Alive"]]
-    sizes = [size for size in machines if size] or [1]
-    cores = min(cores or min(sizes), max(sizes))
     gpus = _GPU_SHARE if task.look.device.startswith("cuda") else 0
+    sizes, checked = _machine_sizes(gpus), time.monotonic()
+    cores = min(cores or min(sizes), max(sizes))
     remote: Any = ray.remote(num_cpus=cores, num_gpus=gpus, max_retries=_RETRIES, max_calls=0)(_run)
     shared = ray.put(task)
 
     def submit(job: Job) -> Future[Outcome]:
         return remote.remote(shared, Job(*(path.absolute() for path in job))).future()
 
-    yield Pool(submit, max(1, sum(sizes) // cores))
+    def check() -> None:
+        nonlocal checked
+        if time.monotonic() > checked + _CHECK_SECONDS:  # The last machine with a GPU may have left.
+            _machine_sizes(gpus)
+            checked = time.monotonic()
+
+    yield Pool(submit, max(1, sum(sizes) // cores), check)
+
+
+def _machine_sizes(gpus: float) -> list[int]:
+    """The cores of each machine that can take a job. Ray would wait for ever for a GPU that none has."""
+    machines = [node["Resources"] for node in ray.nodes() if node["Alive"]]
+    sizes = [int(each["CPU"]) for each in machines if each.get("CPU", 0) >= 1 and each.get("GPU", 0) >= gpus]
+    if gpus and not sizes:
+        raise UnmurkError("no machine in the Ray cluster has a GPU: add one, or use --device cpu")
+    return sizes or [1]
 
 
 def _run(task: Task, job: Job) -> Outcome:

@@ -9,6 +9,7 @@ import numpy as np
 
 from unmurk import __version__
 from unmurk.atomic import known_as
+from unmurk.batch.identity import file_hash
 from unmurk.errors import UnmurkError
 from unmurk.methods.look import Look
 from unmurk.pipeline.arguments import Progress
@@ -29,11 +30,6 @@ class Outcome:
     report: FileReport = field(default_factory=FileReport)
     source_hash: str = ""
     result_hash: str = ""
-
-
-def file_hash(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def describe(look: Look, output: Output) -> dict[str, Any]:

@@ -12,13 +12,18 @@ from typing import Unpack
 from unmurk.addresses import as_file
 from unmurk.batch.job import Job, Outcome, Task, crashed, describe
 from unmurk.batch.listing import Found, Listing, nothing_in
+from unmurk.batch.naming import default_folder
 from unmurk.batch.targets import Beside, Target, open_folder
 from unmurk.batch.workers import Pool, local_pool
 from unmurk.errors import UnmurkError
 from unmurk.methods.catalogue import CATALOGUE
 from unmurk.pipeline.arguments import AnyPath, LookKeywords, Progress, as_paths, load_look
-from unmurk.pipeline.output import MARK, Output, is_clip
+from unmurk.pipeline.output import Output, is_clip
 from unmurk.threads import thread_count
+
+_WAKE_SECONDS = 0.1
+"""On Windows, Ctrl-C is not heard during a wait."""
+_IN_OUTPUT = "not enhanced, since it lies in the folder for results"
 
 
 @dataclass
@@ -37,6 +42,10 @@ class BatchReport:
     """Where the results and their record are."""
     held_back: list[Path] = field(default_factory=list)
     """The photos among those enhanced that the method judged to need little or no correction."""
+    earlier_results: int = 0
+    """How many were skipped, being the results of other runs."""
+    unstripped: list[Path] = field(default_factory=list)
+    """With `strip_location`, the results of other runs that lie among the new ones and may hold a position."""
 
 
 def enhance_many(
@@ -71,7 +80,7 @@ def enhance_many(
     if destination is None:
         folders = list(filter(os.path.isdir, paths))
         files = [path for path in paths if path not in folders]
-        mirrors = [([path], Path(f"{path.resolve()}{MARK}")) for path in folders]
+        mirrors = [([path], default_folder(path)) for path in folders]
     else:
         files, mirrors = [], [(paths, as_file(destination))]
     beside = Beside(files, output, overwrite)
@@ -85,11 +94,15 @@ def enhance_many(
 
             stack.enter_context(connected(ray))
         batch.run(stack.enter_context(closing(beside)))
+        batch.report.earlier_results = beside.earlier_results
         for (sources, folder), listing in zip(mirrors, listings, strict=True):
             with open_folder(sources, folder, listing, batch.task.settings, overwrite) as target:
                 batch.run(target)
+                if listing.met_output and (foreign := target.foreign_files()):
+                    batch.report.notes.setdefault(_IN_OUTPUT, []).extend(map(str, foreign))
             batch.report.folders.append(folder)
             batch.report.other_files += listing.other_files
+            batch.report.earlier_results += listing.earlier_results
     return batch.report
 
 
@@ -117,6 +130,8 @@ class _Batch:
             self._feed(pool, target, photos())
         with self._pool(for_clips=True) as pool:
             self._feed(pool, target, clips)
+        if self.task.output.strip_location:
+            self.report.unstripped += target.unstripped()
 
     def _pool(self, for_clips: bool) -> AbstractContextManager[Pool]:
         threads = self.task.look.threads
@@ -134,8 +149,9 @@ class _Batch:
 
         def collect(most_left: int) -> None:
             while len(running) > most_left:
-                for future in wait(running, return_when=FIRST_COMPLETED).done:
+                for future in wait(running, _WAKE_SECONDS, FIRST_COMPLETED).done:
                     self._finish(target, *running.pop(future), future)
+                pool.check()
 
         for found in sources:
             try:

@@ -4,18 +4,20 @@ import os
 import secrets
 import shutil
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any, Protocol
 
-from unmurk.atomic import PARTIAL_PREFIX, hidden_beside, writing
-from unmurk.batch.job import Job, Outcome, file_hash
-from unmurk.batch.listing import RECORD_NAME, SUFFIXES, Found, Listing, result_names, without_results
-from unmurk.batch.record import Entry, Record
+from unmurk.atomic import PARTIAL_PREFIX, clear_abandoned, writing
+from unmurk.batch.identity import file_hash, is_recorded, result_marks, source_marks
+from unmurk.batch.job import Job, Outcome
+from unmurk.batch.listing import SUFFIXES, Found, Listing, found_file, without_results
+from unmurk.batch.naming import result_names
+from unmurk.batch.record import RECORD_NAME, Entry, Record
 from unmurk.errors import UnmurkError, UsageError
 from unmurk.pipeline.output import MARK, Output, is_clip
-from unmurk.pipeline.placing import Place, is_same_file
+from unmurk.pipeline.placing import Place, earlier_beside, is_same_file
 
 _STAGING = f"{PARTIAL_PREFIX}batch"
 _REPLACED = ".unmurk-replaced"
@@ -32,6 +34,9 @@ class Target(Protocol):
 
     def fail(self, found: Found, cause: str) -> None: ...
 
+    def unstripped(self) -> list[Path]:
+        """After a run that strips locations: the results of other runs here that may hold one."""
+
 
 class Beside:
     """Single files, each result beside its original."""
@@ -40,31 +45,36 @@ class Beside:
         # A shell pattern also matches the results of an earlier run.
         self._files = list(map(Path, without_results([str(path) for path in files])))
         self._output, self._overwrite = output, overwrite
-        self._staged: dict[Found, Path] = {}
+        self._staged: dict[Found, ExitStack] = {}
+        self._results: list[Path] = []
+        self.earlier_results = len(files) - len(self._files)
 
     def __iter__(self) -> Iterator[Found]:
-        return map(Found, self._files, result_names([str(path) for path in self._files], self._output))
+        return map(found_file, self._files, result_names([str(path) for path in self._files], self._output))
 
     def _place(self, found: Found) -> Place:
         plain = Path(found.name)
         return Place(plain.with_stem(plain.stem + MARK), self._overwrite, numbered=True)
 
     def plan(self, found: Found) -> Job:
-        place = self._place(found)
-        self._staged[found] = hidden_beside(place.wanted)
-        return Job(found.source, self._staged[found], place.wanted)
+        place, stack = self._place(found), self._staged.setdefault(found, ExitStack())
+        return Job(found.source, stack.enter_context(place.staging()), place.wanted)
 
     def finish(self, found: Found, job: Job, outcome: Outcome) -> None:
-        self._place(found).settle(job.staged)
-        del self._staged[found]
+        self._results.append(self._place(found).settle(job.staged))
+        self._staged.pop(found).close()
 
     def fail(self, found: Found, cause: str) -> None:
-        pass
+        self._staged.pop(found, ExitStack()).close()
+
+    def unstripped(self) -> list[Path]:
+        return earlier_beside(self._files, self._results)
 
     def close(self) -> None:
-        for staged in self._staged.values():
-            with suppress(OSError):
-                staged.unlink()
+        for stack in self._staged.values():
+            stack.close()
+        for folder in {path.parent for path in self._files}:
+            clear_abandoned(folder)
 
 
 @contextmanager
@@ -90,6 +100,7 @@ def open_folder(
             stack.callback(shutil.rmtree, staging, ignore_errors=True)
             stack.callback(lock.release)
             shutil.rmtree(staging / "files", ignore_errors=True)
+            clear_abandoned(folder)
             record = Record(folder / RECORD_NAME, settings, staging / "record")
         try:
             yield Folder(inputs, folder, listing, record, overwrite)
@@ -103,21 +114,16 @@ class Folder:
 
     def __init__(self, inputs: Sequence[Path], folder: Path, listing: Listing, record: Record, overwrite: bool) -> None:
         self._folder, self._listing, self._record, self._overwrite = folder, listing, record, overwrite
-        self._inputs = {path.resolve() for path in inputs} - set(folder.resolve().parents)
+        self._inputs = {Path(os.path.realpath(path)) for path in inputs} - set(folder.resolve().parents)
         self._pending: dict[str, tuple[Entry, bool]] = {}
 
     def __iter__(self) -> Iterator[Found]:
         return iter(self._listing)
 
-    def _known(self, name: str) -> Entry:
-        """The entry that the result of this name was written with. It outlives later failures."""
-        entry = self._record.get(name)
-        return entry if entry.get("outcome") == "done" else entry.get("earlier", {})
-
     def plan(self, found: Found) -> Job | None:
-        source, result, known = found.source, self._folder / found.name, self._known(found.name)
+        source, result, known = found.source, self._folder / found.name, self._record.written(found.name)
         try:
-            now = {"source": str(source.absolute()), **_marks("source", source)}
+            now = source_marks(source)
             if replaces := os.path.lexists(result):
                 if self._is_done(known, now, source, result):
                     return None
@@ -130,11 +136,9 @@ class Folder:
     def _is_done(self, known: Entry, now: Entry, source: Path, result: Path) -> bool:
         if known.get("settings") != self._record.settings_id or not (result.is_file() and source.is_file()):
             return False
-        made = _marks("result", result)
-        # Copying a card or a folder changes paths and times, so then content decides.
-        for side, path, marks in (("source", source, now), ("result", result, made)):
-            if not marks.items() <= known.items() and file_hash(path) != known[f"{side}_sha256"]:
-                return False
+        made = result_marks(result)
+        if not (is_recorded(source, now, known, "source") and is_recorded(result, made, known, "result")):
+            return False
         if known | now | made != self._record.get(known["result"]):
             self._record.add(known | now | made)
         return True
@@ -158,20 +162,20 @@ class Folder:
         entry = {"result": found.name, "outcome": "done", "settings": self._record.settings_id}
         entry |= now | {"source_sha256": outcome.source_hash}
         entry |= {key: value for key, value in asdict(outcome.report).items() if value}
-        known = self._known(found.name)
+        known = self._record.written(found.name)
         with writing(job.destination):
-            allowed = self._overwrite or (replaces and _is_same_shot(known, entry))
-            if os.path.lexists(job.destination) and not allowed:
-                job.staged.unlink()
-                why = "came from another original" if replaces else "appeared meanwhile"
-                raise _in_the_way(job.source, job.destination, why)
-            if replaces and not (self._overwrite or "taken" in entry or known["source_sha256"] == outcome.source_hash):
-                # With no time of capture, an edit cannot be told from the next card's frame of the same name.
-                kept = self._folder / _REPLACED / f"{known['result_sha256'][:12]}-{job.destination.name}"
-                kept.parent.mkdir(exist_ok=True)
-                job.destination.replace(kept)
-                outcome.report.notes.append(f"it has changed, so its earlier result is now in {kept.parent}")
-            entry |= _marks("result", job.staged) | {"result_sha256": outcome.result_hash}
+            if os.path.lexists(job.destination) and not self._overwrite:
+                if not replaces or _is_another_original(known, entry):
+                    job.staged.unlink()
+                    why = "came from another original" if replaces else "appeared meanwhile"
+                    raise _in_the_way(job.source, job.destination, why)
+                if known["source_sha256"] != outcome.source_hash and known["result_sha256"] != outcome.result_hash:
+                    # Nothing tells an edit from the next card's photo, whose camera's clock may have been reset.
+                    kept = self._folder / _REPLACED / f"{known['result_sha256'][:12]}-{job.destination.name}"
+                    kept.parent.mkdir(exist_ok=True)
+                    job.destination.replace(kept)
+                    outcome.report.notes.append(f"it has changed, so its earlier result is now in {kept.parent}")
+            entry |= result_marks(job.staged) | {"result_sha256": outcome.result_hash}
             job.destination.parent.mkdir(parents=True, exist_ok=True)
             # In this order, a kill at any point leaves either no result or one that the record knows.
             job.destination.unlink(missing_ok=True)
@@ -182,24 +186,26 @@ class Folder:
         self._pending.pop(found.name, None)
         entry: Entry = {"result": found.name, "outcome": "failed", "settings": self._record.settings_id}
         entry |= {"source": str(found.source.absolute()), "cause": cause}
-        if known := self._known(found.name):
+        if known := self._record.written(found.name):
             entry["earlier"] = known
         if not found.problem:
             with writing(self._folder / RECORD_NAME):
                 self._record.add(entry)
+
+    def unstripped(self) -> list[Path]:
+        results = (self._folder / name for name in self._record.written_without("strip_location"))
+        return [*filter(os.path.lexists, results), *sorted((self._folder / _REPLACED).glob("*"))]
+
+    def foreign_files(self) -> list[Path]:
+        """The photos and clips in the folder that no batch wrote."""
+        found = (each.source for each in Listing([self._folder], Output()))
+        return [path for path in found if not self._record.written(path.relative_to(self._folder).as_posix())]
 
 
 def _in_the_way(source: Path, result: Path, why: str) -> UnmurkError:
     return UnmurkError(f"{source}: {result} {why}; move it, or pass --overwrite")
 
 
-def _marks(side: str, path: Path) -> Entry:
-    status = path.stat()
-    return {f"{side}_bytes": status.st_size, f"{side}_modified_ns": status.st_mtime_ns}
-
-
-def _is_same_shot(old: Entry, new: Entry) -> bool:
-    """Whether the source is the old one or an edit of it. Cameras reuse names, so the next card's photo is neither."""
-    return old["source_sha256"] == new["source_sha256"] or all(
-        old.get(key) == new.get(key) for key in ("source", "taken")
-    )
+def _is_another_original(old: Entry, new: Entry) -> bool:
+    """Whether the source is plainly no edit of the old one. Equal names and times prove nothing."""
+    return old["source_sha256"] != new["source_sha256"] and any(old.get(k) != new.get(k) for k in ("source", "taken"))

@@ -3,6 +3,7 @@
 `multiprocessing` would run the caller's script again in each worker, and its pools fail every job when one crashes.
 """
 
+import errno
 import os
 import pickle
 import queue
@@ -11,7 +12,7 @@ import subprocess
 import sys
 import threading
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from typing import IO, Any, NamedTuple
 
@@ -21,13 +22,16 @@ from unmurk.pipeline.arguments import Progress
 # Each worker is one core's work already. glibc would hand each picture's memory back, only to fault it in again.
 _ENVIRONMENT = {f"{library}_NUM_THREADS": "1" for library in ("OPENBLAS", "OMP", "TIFFFILE")}
 _ENVIRONMENT |= {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": str(1 << 29)}
-_COMMAND = [sys.executable, "-P", "-c", "from unmurk.batch.workers import serve; serve()"]
+# The empty entry is the current folder, whose files must not be taken for modules.
+_START = "import sys; sys.path[:] = filter(None, sys.path); from unmurk.batch.workers import serve; serve()"
 _ATTEMPTS = 2
 
 
 class Pool(NamedTuple):
     submit: Callable[[Job], Future[Outcome]]
     width: int
+    check: Callable[[], None] = lambda: None
+    """Raises if the jobs that wait can never run."""
 
 
 @contextmanager
@@ -38,9 +42,17 @@ def local_pool(task: Task, width: int, progress: Progress | None) -> Iterator[Po
     for worker in workers:
         idle.put(worker)
 
+    stopping = threading.Event()
+
+    def tell(done: float, total: float) -> None:
+        if stopping.is_set():  # A thread cannot be killed, so a clip stops at its next frame.
+            raise CancelledError
+        if progress:
+            progress(done, total)
+
     def run(job: Job) -> Outcome:
         if not isinstance(task.look.method, str | os.PathLike):  # A loaded enhancer cannot leave its process.
-            return task(job, progress)
+            return task(job, tell)
         worker = idle.get()
         try:
             return worker.run(job, progress)
@@ -51,6 +63,7 @@ def local_pool(task: Task, width: int, progress: Progress | None) -> Iterator[Po
     try:
         yield Pool(lambda job: threads.submit(run, job), width)
     finally:
+        stopping.set()
         threads.shutdown(wait=False, cancel_futures=True)
         for worker in workers:
             worker.dismiss()
@@ -86,7 +99,7 @@ class _Worker:
                 return
             environment = _ENVIRONMENT | dict(os.environ) | {"PYTHONPATH": os.pathsep.join(sys.path)}
             pipes: dict[str, Any] = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
-            self._process = subprocess.Popen(_COMMAND, env=environment, **pipes)
+            self._process = subprocess.Popen([sys.executable, "-c", _START], env=environment, **pipes)
         _send(self._process.stdin, self._task)
 
     def dismiss(self) -> None:
@@ -105,22 +118,30 @@ class _Worker:
 
 
 def _send(pipe: IO[bytes], message: object) -> None:
-    pickle.dump(message, pipe)
-    pipe.flush()
+    try:
+        pickle.dump(message, pipe)
+        pipe.flush()
+    except OSError as error:
+        if error.errno == errno.EINVAL:  # Windows' word for a pipe whose reader is gone.
+            raise BrokenPipeError from error
+        raise
 
 
 def serve() -> None:
     """A worker's life: read a task and then jobs from standard input, and answer on standard output."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    answers = os.fdopen(os.dup(1), "wb")
+    orders, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    os.dup2(
+        os.open(os.devnull, os.O_RDONLY), 0
+    )  # On Windows, a library cannot load while standard input is being read.
     os.dup2(2, 1)  # What a library prints must not reach the answers.
-    task = pickle.load(sys.stdin.buffer)
+    task = pickle.load(orders)
     jobs: queue.SimpleQueue[Job] = queue.SimpleQueue()
 
     def listen() -> None:
         try:
             while True:
-                jobs.put(pickle.load(sys.stdin.buffer))
+                jobs.put(pickle.load(orders))
         finally:
             os._exit(0)  # The batch is gone, perhaps killed; stop even in the middle of a clip.
 

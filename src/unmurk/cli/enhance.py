@@ -73,7 +73,7 @@ def _one(source: Path, destination: str | None, look: LookOptions, stored: dict[
 
 
 def _many(inputs: tuple[Path, ...], destination: str | None, **options: Any) -> int:
-    from unmurk.batch.listing import RECORD_NAME
+    from unmurk.batch.record import RECORD_NAME
     from unmurk.batch.run import enhance_many
 
     try:

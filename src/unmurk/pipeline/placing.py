@@ -2,16 +2,22 @@
 
 import filecmp
 import os
+import re
+from collections.abc import Sequence
+from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
 from unmurk.addresses import as_file
-from unmurk.atomic import writing
+from unmurk.atomic import long_staging, staging, writing
 from unmurk.errors import UnmurkError, UsageError
 from unmurk.media.photo_formats import WRITTEN_FORMATS, format_for
 from unmurk.media.video.formats import muxer_for
-from unmurk.pipeline.output import Output, is_clip
+from unmurk.pipeline.output import MARK, Output, is_clip
+
+RESULT_NAME = re.compile(rf"(.+){MARK}(-\d+)?\.\w+", re.DOTALL)
+"""Of a result that lies beside its original. The first group is the original's stem or name."""
 
 
 def is_same_file(first: Path, second: Path) -> bool:
@@ -31,6 +37,17 @@ def check_free(source: Path, destination: Path, overwrite: bool) -> None:
     protect_original(source, destination)
     if os.path.lexists(destination) and not overwrite:
         raise _taken(destination)
+
+
+def earlier_beside(sources: Sequence[Path], results: Sequence[Path]) -> list[Path]:
+    """What other runs left beside these originals, given this run's `results`."""
+    originals = {source.parent / name for source in sources for name in (source.stem, source.name)}
+    earlier: set[Path] = set()
+    for folder in {source.parent for source in sources}:
+        with suppress(OSError):
+            marked = filter(None, map(RESULT_NAME.fullmatch, os.listdir(folder)))  # noqa: PTH208
+            earlier.update(folder / found[0] for found in marked if folder / found[1] in originals)
+    return sorted(earlier - set(results))
 
 
 def _taken(path: Path) -> UnmurkError:
@@ -63,6 +80,10 @@ class Place:
         elif format_for(wanted, output.max_bytes) != WRITTEN_FORMATS[f".{output.format or wanted.suffix[1:].lower()}"]:
             raise UsageError(f"the format is {output.format}, but {wanted.name} names another")
         return cls(wanted, overwrite)
+
+    def staging(self) -> AbstractContextManager[Path]:
+        """A hidden path to write the result to, which is gone afterwards."""
+        return (long_staging if is_clip(self.wanted) else staging)(self.wanted)
 
     def settle(self, staged: Path) -> Path:
         """Give a finished result its name. A file with the same content already is that result."""

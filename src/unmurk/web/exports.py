@@ -7,7 +7,7 @@ from pathlib import Path, PurePosixPath
 from zipfile import ZipFile
 
 from unmurk.atomic import known_as
-from unmurk.batch.listing import result_names
+from unmurk.batch.naming import result_names
 from unmurk.errors import UnmurkError
 from unmurk.methods.look import Look
 from unmurk.pipeline.file import process_file
