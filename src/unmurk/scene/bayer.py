@@ -15,8 +15,8 @@ _BAND_PIXELS = 1 << 18
 def is_mosaic(grey: Image) -> bool:
     """Whether an H x W picture is a Bayer mosaic.
 
-    Of the two diagonals of a mosaic's 2 x 2 cells, one is green and green, and agrees all over the picture; the other is
-    red and blue, and does not. Texture, dither and interlace upset both diagonals alike.
+    Of the two diagonals of a mosaic's 2 x 2 cells, one is green and green, and agrees all over the picture; the other
+    is red and blue, and does not. Texture, dither and interlace upset both diagonals alike.
     """
     if min(grey.shape) < _TILE + 2:
         return False

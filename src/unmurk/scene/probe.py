@@ -78,6 +78,8 @@ class Probe(NamedTuple):
     window: Window
     at: Callable[[Indices, Indices], Floats]
     """The colours at rows and columns, which broadcast together."""
+    lumas: Callable[[Indices, Indices], Floats]
+    """Their lumas alone, which is quicker."""
 
     def along(self, side: Side, rays: Any, depths: Any) -> Floats:
         return self.at(*side.locate(rays, depths))
@@ -92,7 +94,7 @@ def probe_of(picture: Image | Planes) -> Probe:
         found = picture[rows, columns]
         return (found.reshape(-1, 3).astype(np.float32) @ matrix).reshape(found.shape)
 
-    return Probe(Window(0, picture.shape[0], 0, picture.shape[1]), at)
+    return Probe(Window(0, picture.shape[0], 0, picture.shape[1]), at, lambda rows, columns: at(rows, columns)[..., 0])
 
 
 @lru_cache
@@ -112,7 +114,11 @@ def _probe_of_planes(frame: Planes) -> Probe:
         colours[..., 0], colours[..., 1], colours[..., 2] = luma, frame.cb[chroma], frame.cr[chroma]
         return (colours - zero) * scale
 
-    return Probe(Window(0, height, 0, frame.width), at)
+    def lumas(rows: Indices, columns: Indices) -> Floats:
+        found: Floats = (frame.luma[rows, columns] - zero[0]) * scale[0]
+        return found
+
+    return Probe(Window(0, height, 0, frame.width), at, lumas)
 
 
 @lru_cache
@@ -131,6 +137,12 @@ def distance(colours: Floats, others: Floats) -> Floats:
 def middle(values: Floats, axis: int = 0) -> Floats:
     """The upper median. On a few values, sorting takes a tenth of the time of `np.median`."""
     return np.sort(values, axis).take(values.shape[axis] // 2, axis)
+
+
+@lru_cache(32)
+def grid(window: Window, count: int) -> tuple[Indices, Indices]:
+    """The rows and columns of up to `count` x `count` places, spread over a window."""
+    return window.top + spread(window.height, count)[:, None], window.left + spread(window.width, count)
 
 
 @lru_cache(256)

@@ -1,31 +1,47 @@
 """Which pixels are the scene, and which are a border or a data panel around it."""
 
-import numpy as np
-
 from unmurk.image import Image
-from unmurk.planes import Planes
-from unmurk.scene.probe import EDGES, Mask, Side, distance, middle, probe_of, spread
+from unmurk.scene.bars import find_bar
+from unmurk.scene.boxes import find_boxes
+from unmurk.scene.curves import find_curves
+from unmurk.scene.patch import Patch, mask_without
+from unmurk.scene.probe import Mask, Probe, Window, distance, grid, probe_of
+from unmurk.scene.rim import SAMPLES, rim_of
+
+_MOST_BARS = 12
 
 
-def find_scene(pixels: Image | Planes) -> Mask | None:
-    """An H x W mask that is true on the scene, or None when all is scene."""
+def find_scene(pixels: Image) -> Mask | None:
+    """An H x W mask that is true on the scene of an H x W x 3 picture, or None when all is scene."""
     probe = probe_of(pixels)
-    window = probe.window
-    if min(window.height, window.width) < 32:
-        return None
-    for edge in EDGES:
-        side = Side(window, edge)
-        rays = spread(side.length, 48)
-        line = probe.along(side, rays, 0)
-        colour = middle(line)
-        if distance(line, colour).max() > 4:
-            continue
-        off = distance(probe.along(side, rays, np.arange(side.reach * 2 // 5)[:, None]), colour)
-        ends = np.flatnonzero((off[:-1].max(1) < 8) & ((off[1:] > 16).mean(1) > 0.8))
-        if len(ends):
-            window = side.beyond(int(ends[0]) + 1)
-    if window == probe.window:
-        return None
-    mask = np.zeros((probe.window.height, probe.window.width), bool)
-    mask[window.top : window.bottom, window.left : window.right] = True
-    return mask
+    patches = find_surround(probe)
+    return mask_without(patches, probe.window) if patches else None
+
+
+def find_surround(probe: Probe) -> list[Patch]:
+    """Bars are peeled off from the outside in; curves and boxes are then sought in what is left."""
+    if not _has_room(probe.window):
+        return []
+    rim = rim_of(probe, probe.window)
+    bars: list[Patch] = []
+    while len(bars) < _MOST_BARS and (bar := find_bar(probe, rim)):
+        inner = bar.side.beyond(int(bar.depths[0]))
+        if not _has_room(inner):
+            return []
+        bars.append(bar)
+        rim = rim_of(probe, inner)
+    if bars and _is_flat(probe, rim.window):
+        return []
+    curves = [patch for patch in find_curves(probe, rim) if patch.depths.any()]
+    return bars + (curves or find_boxes(probe, rim.window))
+
+
+def _has_room(window: Window) -> bool:
+    """Whether a window is large enough for a surround to be told from a scene in it."""
+    return min(window.height, window.width) >= SAMPLES
+
+
+def _is_flat(probe: Probe, window: Window) -> bool:
+    """A picture made only of flat stripes has no scene for them to surround."""
+    colours = probe.at(*grid(window, 16))
+    return bool(distance(colours, colours[0, 0]).max() < 0.5)
