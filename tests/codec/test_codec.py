@@ -16,9 +16,9 @@ from unmurk import codec, metrics
 from unmurk.codec import models
 from unmurk.codec.packet import MAGIC, MAX_BYTES, pack, unpack
 from unmurk.errors import UnmurkError, UsageError
+from unmurk.filters import resample
 from unmurk.image import from_float, to_float
 from unmurk.methods.catalogue import WEIGHTS
-from unmurk.methods.uw_cvgan import resample
 
 STORED = sorted(Path(__file__).with_name("stored").glob("*.uwc"))
 

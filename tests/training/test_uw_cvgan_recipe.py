@@ -1,4 +1,5 @@
 import json
+import pickle
 import subprocess
 import sys
 
@@ -136,3 +137,9 @@ def test_two_processes_share_one_adaptive_weight_and_stay_in_step(unequal, tmp_p
     assert first["weight"].item() == second["weight"].item() == pytest.approx(5 / 2)
     assert first["logged"]["adversarial"] != second["logged"]["adversarial"]
     torch.testing.assert_close(first["trained"], second["trained"], rtol=0, atol=0)
+
+
+def test_samples_can_be_sent_to_spawned_workers(unequal):
+    tiles = Tiles([(pair.raw, pair.reference) for pair in find_pairs(unequal).pairs], zoom=2)
+    here, there = (each(np.random.default_rng(0)) for each in (tiles, pickle.loads(pickle.dumps(tiles))))
+    assert all(np.array_equal(here[name], there[name]) for name in here)

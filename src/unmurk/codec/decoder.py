@@ -5,9 +5,10 @@ import numpy as np
 from unmurk.codec.entropy import expand
 from unmurk.codec.models import named_model
 from unmurk.codec.packet import step_of, unpack
+from unmurk.filters import resample
 from unmurk.image import Image, from_float
 from unmurk.methods.look import Method
-from unmurk.methods.uw_cvgan import LENGTHS, resample
+from unmurk.methods.uw_cvgan import LENGTHS
 
 
 def decode(packet: bytes, *, method: Method | None = None) -> Image:

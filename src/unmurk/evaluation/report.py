@@ -1,18 +1,20 @@
 """One HTML file with the table, and the worst cases side by side."""
 
 import base64
+import io
 from bisect import insort
 from dataclasses import dataclass
 from html import escape
 from importlib.resources import files
 from string import Template
 
-import cv2
+import PIL.Image
 
 from unmurk import __version__
 from unmurk.evaluation.protocol import COLUMNS
 from unmurk.evaluation.results import Evaluation
 from unmurk.evaluation.tally import Outcome
+from unmurk.filters import resample
 from unmurk.image import Image, size_within
 from unmurk.text import printable
 
@@ -22,7 +24,7 @@ _PREVIEW_SIDE = 480
 
 def preview(image: Image) -> Image:
     height, width = size_within(image.shape[0], image.shape[1], _PREVIEW_SIDE)
-    return cv2.resize(image, (width, height), interpolation=cv2.INTER_AREA)
+    return resample(image, height, width)
 
 
 @dataclass(frozen=True)
@@ -87,8 +89,8 @@ def _table(evaluation: Evaluation) -> str:
 
 
 def _figure(title: str, picture: Image, scores: dict[str, float]) -> str:
-    _, jpeg = cv2.imencode(".jpg", cv2.cvtColor(picture, cv2.COLOR_RGB2BGR), [cv2.IMWRITE_JPEG_QUALITY, 85])
-    source = f"data:image/jpeg;base64,{base64.b64encode(jpeg.tobytes()).decode()}"
+    PIL.Image.fromarray(picture).save(jpeg := io.BytesIO(), "JPEG", quality=85)
+    source = f"data:image/jpeg;base64,{base64.b64encode(jpeg.getvalue()).decode()}"
     caption = " ".join(
         f"<i>{COLUMNS[key].title} {value:.{COLUMNS[key].decimals}f}</i>" for key, value in scores.items()
     )

@@ -3,21 +3,23 @@
 from dataclasses import replace
 from typing import ClassVar
 
-import cv2
 import numpy as np
 
+from unmurk.filters import resample
 from unmurk.image import Floats, Image, from_float, size_within
+from unmurk.lab import to_lab8
 from unmurk.methods.enhancer import ImageToImage, Runtime
 from unmurk.methods.model_file import ModelFile, check_inputs, open_session
 
 FAST_COLOUR_SIZE = 112
 _COLOUR_MULTIPLY_ADDS = 1_634_640  # For each pixel that CC-Net reads.
-_LOWEST, _SPAN = np.array([0, 42, 20], np.int32), np.array([255, 184, 203], np.int32)
+_LOWEST, _SPAN = np.array([[0], [42], [20]]), np.array([[255], [184], [203]])
+_SCALED = (255 * (np.arange(256) - _LOWEST) // _SPAN).clip(0, 255).astype(np.uint8)
 
 
 def to_scaled_lab(rgb: Image) -> Image:
     """uint8 RGB to the authors' uint8 Lab, whose a and b are stretched to the sRGB gamut and truncated."""
-    return (255 * (cv2.cvtColor(rgb, cv2.COLOR_RGB2Lab) - _LOWEST) // _SPAN).clip(0, 255).astype(np.uint8)
+    return np.dstack(list(map(np.take, _SCALED, to_lab8(rgb.transpose(2, 0, 1)))))
 
 
 def signed_planes(levels: Image) -> Floats:
@@ -30,9 +32,7 @@ def network_inputs(rgb: Image, colour_size: int | None) -> dict[str, Floats]:
     lab = to_scaled_lab(rgb)
     chroma: Image = lab[..., 1:].astype(np.float32)
     if colour_size is not None:
-        chroma = cv2.resize(
-            chroma, size_within(lab.shape[0], lab.shape[1], colour_size)[::-1], interpolation=cv2.INTER_AREA
-        )
+        chroma = resample(chroma, *size_within(lab.shape[0], lab.shape[1], colour_size))
     return {"lab": signed_planes(lab)[None], "chroma": signed_planes(chroma)[None]}
 
 

@@ -1,9 +1,10 @@
 """An approximation of colour balance and fusion (Ancuti et al., IEEE TIP 2018), which has no official code."""
 
-import cv2
 import numpy as np
 
-from unmurk.image import LUMA, Floats, Image
+from unmurk.filters import BINOMIAL, blurred, doubled, halved
+from unmurk.image import LUMA, Floats
+from unmurk.lab import to_lab
 from unmurk.methods.enhancer import ImageToImage
 from unmurk.methods.stretch import ONE_LEVEL, stretch
 
@@ -23,8 +24,8 @@ class Fusion(ImageToImage):
         sharpened = (balanced + np.stack([_stretched_detail(plane) for plane in balanced])) / 2
         dark, sharp = _weight(darkened), _weight(sharpened)
         # The two shares add up to one, so one pyramid of the difference does the work of two.
-        towards_dark = _weigh_by_scale(cv2.merge(list(darkened - sharpened)), dark / (dark + sharp))
-        return (towards_dark + cv2.merge(list(sharpened))).clip(0, 1)
+        towards_dark = _weigh_by_scale(darkened - sharpened, dark / (dark + sharp))
+        return np.dstack(list((towards_dark + sharpened).clip(0, 1)))
 
 
 def _balance(planes: Floats) -> Floats:
@@ -37,31 +38,30 @@ def _balance(planes: Floats) -> Floats:
 
 
 def _stretched_detail(plane: Floats) -> Floats:
-    blurred: Image = plane
-    sizes = []
+    smooth, sizes = plane, []
     for _ in range(_UNSHARP_HALVINGS):
-        sizes.append(blurred.shape[::-1])
-        blurred = cv2.pyrDown(blurred)
+        sizes.append(smooth.shape)
+        smooth = halved(smooth)
     for size in reversed(sizes):
-        blurred = cv2.pyrUp(blurred, dstsize=size)
-    return stretch(plane - blurred, 0, if_flat=plane)
+        smooth = doubled(smooth, size)
+    return stretch(plane - smooth, 0, if_flat=plane)
 
 
 def _weight(planes: Floats) -> Floats:
     """Contrast, saliency and saturation, added up."""
     luma = LUMA[0] * planes[0] + LUMA[1] * planes[1] + LUMA[2] * planes[2]
-    contrast = np.abs(cv2.Laplacian(luma, -1))
+    around = np.pad(luma, 1, "reflect")
+    contrast = np.abs(around[:-2, 1:-1] + around[2:, 1:-1] + around[1:-1, :-2] + around[1:-1, 2:] - 4 * luma)
     saturation = np.sqrt(np.square(planes - luma).mean(axis=0))
-    lab = cv2.cvtColor(cv2.GaussianBlur(cv2.merge(list(planes)), (5, 5), 0), cv2.COLOR_RGB2Lab)
-    saliency = np.sqrt(sum(np.square(plane - plane.mean()) for plane in map(np.asarray, cv2.split(lab))))
+    lab = to_lab(blurred(planes, BINOMIAL))
+    saliency = np.sqrt(sum(np.square(plane - plane.mean()) for plane in lab))
     return contrast + saliency / max(saliency.max(), 1) + saturation + _WEIGHT_FLOOR
 
 
-def _weigh_by_scale(picture: Image, share: Image) -> Image:
+def _weigh_by_scale(planes: Floats, share: Floats) -> Floats:
     """Multiply each level of the picture's Laplacian pyramid by that level of `share`'s Gaussian one, and collapse."""
-    shares = cv2.merge([share] * 3)
     if min(share.shape) < _COARSEST_SIDE:
-        return picture * shares
-    coarse, size = cv2.pyrDown(picture), share.shape[::-1]
-    band = picture - cv2.pyrUp(coarse, dstsize=size)
-    return band * shares + cv2.pyrUp(_weigh_by_scale(coarse, cv2.pyrDown(share)), dstsize=size)
+        return planes * share
+    coarse = halved(planes)
+    band = planes - doubled(coarse, share.shape)
+    return band * share + doubled(_weigh_by_scale(coarse, halved(share)), share.shape)

@@ -1,14 +1,15 @@
 """An approximation of MLLE (Zhang et al., IEEE TIP 2022), whose official code is encrypted."""
 
-import cv2
 import numpy as np
 
+from unmurk.filters import blurred, box, gaussian
 from unmurk.image import Floats, Image
+from unmurk.lab import from_lab, to_lab
 from unmurk.methods.enhancer import ImageToImage
 from unmurk.methods.stretch import ONE_LEVEL, stretch
 
 _TAIL = 0.001
-_WINDOW = (25, 25)
+_WINDOW = box(25)
 _MOST_CONTRAST = 2.0
 
 
@@ -17,9 +18,8 @@ class Mlle(ImageToImage):
 
     def restore(self, picture: Floats) -> Floats:
         corrected = _correct_colour(picture.transpose(2, 0, 1).copy())
-        lightness, a, b = cv2.split(cv2.cvtColor(cv2.merge(list(corrected)), cv2.COLOR_RGB2Lab))
-        lab = cv2.merge([_raise_contrast(lightness), *_balance(a, b)])
-        return np.asarray(cv2.cvtColor(lab, cv2.COLOR_Lab2RGB), np.float32).clip(0, 1)
+        lightness, a, b = to_lab(corrected)
+        return np.dstack(list(from_lab(np.stack([_raise_contrast(lightness), *_balance(a, b)]))))
 
 
 def _correct_colour(planes: Floats) -> Floats:
@@ -30,16 +30,16 @@ def _correct_colour(planes: Floats) -> Floats:
     shortfall = strongest.mean() - stretched.mean(axis=(1, 2), keepdims=True)
     transferred = stretched + shortfall / max(strongest.mean(), ONE_LEVEL) * strongest
     attenuation = 1 - planes.min(axis=0) ** 1.2
-    detail = planes - np.stack([cv2.GaussianBlur(plane, (7, 7), 1) for plane in planes])
+    detail = planes - blurred(planes, gaussian(7, 1))
     return (detail + planes + attenuation * (transferred - planes)).clip(0, 1)
 
 
 def _raise_contrast(lightness: Image) -> Floats:
-    mean = np.asarray(cv2.blur(lightness, _WINDOW))
-    variance = cv2.blur(lightness * lightness, _WINDOW) - mean * mean
+    mean = blurred(lightness, _WINDOW)
+    variance = blurred(lightness * lightness, _WINDOW) - mean * mean
     gain = np.minimum(lightness.var() / np.maximum(variance, 0.01), _MOST_CONTRAST)
     # Each pixel takes the average result of the windows that cover it.
-    return (cv2.blur(gain, _WINDOW) * lightness + cv2.blur(mean * (1 - gain), _WINDOW)).clip(0, 100)
+    return (blurred(gain, _WINDOW) * lightness + blurred(mean * (1 - gain), _WINDOW)).clip(0, 100)
 
 
 def _balance(a: Image, b: Image) -> list[Floats]:

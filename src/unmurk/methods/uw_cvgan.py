@@ -1,10 +1,10 @@
 """Running UW-CVGAN's two graphs, on a picture as one tile or as several."""
 
-import cv2
 import numpy as np
 
 from unmurk.correction import Correction
 from unmurk.errors import UnmurkError
+from unmurk.filters import resample
 from unmurk.image import Floats, Image, check_image, size_within
 from unmurk.methods.enhancer import ImageToImage, Runtime
 from unmurk.methods.model_file import ModelFile, open_session
@@ -16,13 +16,6 @@ LENGTHS = (32, 9, 9)
 _OVERLAP = 16
 _PITCH = TILE - _OVERLAP
 _FITTED_SIDE = 48
-
-
-def resample(picture: Image, height: int, width: int) -> Image:
-    """By area along an axis that shrinks, bicubic along one that grows."""
-    least = min(width, picture.shape[1]), min(height, picture.shape[0])
-    reduced = cv2.resize(picture, least, interpolation=cv2.INTER_AREA)
-    return reduced if least == (width, height) else cv2.resize(reduced, (width, height), interpolation=cv2.INTER_CUBIC)
 
 
 def _batch(picture: Floats) -> Floats:

@@ -1,13 +1,13 @@
 """Structural similarity (Wang et al. 2004)."""
 
-import cv2
 import numpy as np
 
+from unmurk.filters import blurred, box, gaussian
 from unmurk.image import Image
 from unmurk.metrics.checks import check_rgb8, check_variant
 
 # Each variant's window along one axis, and the factor on its variances.
-VARIANTS = {"box7": (np.full(7, 1 / 7), 49 / 48), "gaussian": (cv2.getGaussianKernel(11, 1.5), 1.0)}
+VARIANTS = {"box7": (box(7), 49 / 48), "gaussian": (gaussian(11, 1.5), 1.0)}
 _C1, _C2 = (0.01 * 255) ** 2, (0.03 * 255) ** 2
 
 
@@ -24,7 +24,7 @@ def ssim(image: Image, reference: Image, variant: str = "box7") -> float:
     inside = tuple(slice(margin, -margin or None) for margin in margins)
 
     def local_mean(values: Image) -> Image:
-        return cv2.sepFilter2D(values, -1, window, window, borderType=cv2.BORDER_REFLECT)[inside]
+        return blurred(values, window, repeat_edge=True)[inside]
 
     total = 0.0
     for channel in range(3):

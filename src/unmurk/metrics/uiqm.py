@@ -6,12 +6,12 @@ are left out: a picture smaller than one block has no sharpness and no contrast.
 
 import math
 
-import cv2
 import numpy as np
 
 from unmurk.errors import UsageError
 from unmurk.image import Floats, Image
 from unmurk.metrics.checks import check_rgb8
+from unmurk.metrics.sobel import sobel
 
 BLOCK = 10
 _CHANNEL_WEIGHTS = (0.299, 0.587, 0.144)  # The first slip: luma has 0.114 for blue.
@@ -36,8 +36,8 @@ def uism(image: Image, block: int = BLOCK) -> float:
     """Sharpness: the log ratio of the strongest to the weakest edge in each block."""
     check_rgb8(image)
     total = 0.0
-    for weight, plane in zip(_CHANNEL_WEIGHTS, cv2.split(image), strict=True):
-        across, down = (cv2.Sobel(plane, cv2.CV_32F, x, 1 - x, borderType=cv2.BORDER_REFLECT) for x in (1, 0))
+    for weight, plane in zip(_CHANNEL_WEIGHTS, image.transpose(2, 0, 1).copy(), strict=True):
+        across, down = (slope.astype(np.float32) for slope in sobel(plane))
         low, high = _block_extremes(np.sqrt(across * across + down * down) * plane, block)
         total += weight * 2 * np.log(high[low > 0] / low[low > 0]).sum() / max(low.size, 1)
     return float(total)

@@ -11,10 +11,11 @@ from accelerate import Accelerator
 from torch import Tensor
 
 from unmurk.card import Card
+from unmurk.filters import resample
 from unmurk.image import Image, from_float
 from unmurk.media.pairs import Pair, pictures_by_key
 from unmurk.methods.ccl_net import signed_planes
-from unmurk.methods.uw_cvgan import OVERVIEW, TILE, resample
+from unmurk.methods.uw_cvgan import OVERVIEW, TILE
 from unmurk.nets.uw_cvgan import SHAPES, Codebook, Generator, patch_discriminator
 from unmurk.nets.vgg import VggFeatures
 from unmurk.training.data import reference_of

@@ -1,13 +1,15 @@
 """Training tiles, cut from pictures of any size."""
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
+from unmurk.filters import resample
 from unmurk.image import Image, size_within
 from unmurk.methods.ccl_net import signed_planes
-from unmurk.methods.uw_cvgan import OVERVIEW, TILE, resample
+from unmurk.methods.uw_cvgan import OVERVIEW, TILE
 from unmurk.training.data import Pictures
 from unmurk.training.recipe import Sample
 
@@ -21,7 +23,7 @@ class Tiles:
     def __init__(self, pairs: Sequence[tuple[Path, Path]], zoom: float) -> None:
         self._pairs, self._zoom = pairs, zoom
         self._pictures = Pictures(_reduced)
-        self._overviews = Pictures(lambda picture: resample(picture, OVERVIEW, OVERVIEW))
+        self._overviews = Pictures(partial(resample, height=OVERVIEW, width=OVERVIEW))
 
     def __call__(self, rng: np.random.Generator) -> Sample:
         paths = self._pairs[int(rng.integers(len(self._pairs)))]
