@@ -90,7 +90,7 @@ def test_more_bytes_buy_more_detail(scene):
     image[::25] = image[:, ::25] = 200
 
     def fine(picture):
-        grey = to_float(picture).mean(2)
+        grey = to_float(picture).mean(2, keepdims=True)
         return (grey - resample(resample(grey, 30, 40), 300, 400)).ravel()
 
     likeness = [np.corrcoef(fine(image), fine(codec.decode(codec.encode(image, n))))[0, 1] for n in (150, 2700, 16_000)]
