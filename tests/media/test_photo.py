@@ -98,6 +98,15 @@ def test_alpha_survives(scene, folder, suffix):
     assert distance(again.alpha, alpha) <= (0.5 if suffix == ".heic" else 0)
 
 
+@pytest.mark.parametrize("dtype", [np.uint8, np.uint16])
+def test_a_grey_avif_stays_grey_and_meets_a_budget(scene, folder, dtype):
+    photo = Photo.of(from_float(to_float(scene())[..., 1], dtype))
+    assert rewritten(photo, folder / "grey.avif").grey
+    small = rewritten(photo, folder / "grey.avif", max_bytes=1500)
+    assert distance(small.pixels, photo.pixels) < 5
+    assert np.ptp(small.pixels, axis=2).max() == 0
+
+
 def test_jpeg_lays_transparency_on_white_and_says_so(scene, folder):
     notes = write_photo(Photo(scene(16, 16), alpha=np.zeros((16, 16), np.uint8)), folder / "flat.jpg")
     assert read_rgb8(folder / "flat.jpg").min() == 255

@@ -1,9 +1,6 @@
 """EXIF, XMP and colour profiles, as ExifTool and Little CMS read them back."""
 
 import io
-import json
-import shutil
-import subprocess
 from dataclasses import replace
 
 import numpy as np
@@ -38,18 +35,6 @@ def camera_exif(make="Reefcam"):
     tags[exif.EXIF] = {0x9003: "2020:01:02 03:04:05", 0x920A: 24.0, exif.MAKER_NOTE: b"private" * 9}
     tags[exif.GPS] = {1: "N", 2: (12.0, 30.0, TiffImagePlugin.IFDRational(1234567, 100000))}
     return tags.tobytes()
-
-
-@pytest.fixture(scope="module")
-def tags():
-    if not shutil.which("exiftool"):
-        pytest.skip("needs ExifTool")
-
-    def read(*paths):
-        command = ["exiftool", "-json", "-G0:1", "-a", "-n", *map(str, paths)]
-        return json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
-
-    return read
 
 
 def test_metadata_survives_a_chain_of_formats_until_location_is_stripped(scene, tmp_path, tags):
@@ -177,6 +162,15 @@ def test_a_named_colour_space_is_kept_or_becomes_a_profile(scene, tmp_path, suff
         assert read_photo(tmp_path / f"{cicp[0]}{suffix}").cicp == cicp
     write_photo(read_photo(tmp_path / f"12{suffix}"), tmp_path / "p3.jpg")
     assert read_photo(tmp_path / "p3.jpg").icc == profiles.profile_for(profiles.DISPLAY_P3)
+
+
+@pytest.mark.parametrize("suffix", [".heic", ".avif"])
+@pytest.mark.parametrize(("cicp", "in_png"), [((12, 2), (12, 13)), ((2, 16), (1, 16)), ((2, 2), None), ((2, 13), None)])
+def test_a_colour_space_that_is_half_named_keeps_that_half(scene, tmp_path, suffix, cicp, in_png):
+    write_photo(Photo(scene(32, 32), cicp=cicp), tmp_path / f"a{suffix}")
+    photo = read_photo(tmp_path / f"a{suffix}")
+    write_photo(photo, tmp_path / "a.png")
+    assert (photo.cicp, read_photo(tmp_path / "a.png").cicp) == (in_png and cicp, in_png)
 
 
 def test_real_files_keep_their_tags_in_every_format(data, tmp_path, tags):

@@ -24,3 +24,7 @@ def boxes(data: bytes | bytearray | mmap.mmap, start: int = 0, end: int | None =
             return
         yield Box(name, start, start + header, start + size)
         start += size
+
+
+def packed(name: bytes, content: bytes) -> bytes:
+    return struct.pack(">I4s", len(content) + 8, name) + content

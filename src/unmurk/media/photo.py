@@ -4,6 +4,9 @@ import logging
 import mmap
 import re
 import stat
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import partial
 from importlib import import_module
@@ -15,6 +18,7 @@ import numpy as np
 from unmurk.atomic import atomic_path
 from unmurk.errors import UnmurkError
 from unmurk.image import check_image, peak, to_float
+from unmurk.media.formats import motion
 from unmurk.media.formats.jpeg import MAX_EXIF
 from unmurk.media.formats.value import Photo, Pieces
 from unmurk.media.metadata import exif, iptc, xmp
@@ -79,18 +83,36 @@ def _decode(path: Path) -> Photo:
         raise UnmurkError("it is empty")
     if path.suffix.lower() in UNREADABLE_PHOTOS:
         raise UnmurkError("it is {}; {}".format(*UNREADABLE_PHOTOS[path.suffix.lower()]))
+    with _mapped(path) as data:
+        kind = format_by_content(data[:64])
+        if kind in (None, "tiff") and path.suffix.lower() in RAW_SUFFIXES:
+            kind = "raw"
+        if kind is None:
+            raise UnmurkError(
+                "it is not a JPEG, PNG, TIFF, WebP, HEIC, AVIF, BMP or camera RAW image; export it as one"
+            )
+        return _format(kind).decode(data, path) if kind == "tiff" else _format(kind).decode(data)
+
+
+@contextmanager
+def _mapped(path: Path) -> Iterator[mmap.mmap]:
+    """Closed even while a caller holds on to an error: Windows cannot move or delete a file that is mapped."""
     with path.open("rb") as file:
         data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
-    kind = format_by_content(data[:64])
-    if kind in (None, "tiff") and path.suffix.lower() in RAW_SUFFIXES:
-        kind = "raw"
-    if kind is None:
-        raise UnmurkError("it is not a JPEG, PNG, TIFF, WebP, HEIC, AVIF, BMP or camera RAW image; export it as one")
-    return _format(kind).decode(data, path) if kind == "tiff" else _format(kind).decode(data)
+    try:
+        yield data
+    except Exception as error:
+        traceback.clear_frames(error.__traceback__)
+        raise
+    finally:
+        with suppress(BufferError):  # Then it closes with the last view into it.
+            data.close()
 
 
 def without_location(photo: Photo) -> Photo:
-    """Without GPS and GeoTIFF tags, positions and place names in XMP, IPTC and maker notes, and comments."""
+    """With only the metadata that is known to hold no position."""
+    clip = photo.motion and motion.without_location(photo.motion)
+    lost = ["its motion clip cannot be cleared of a position, so it is left out"] if photo.motion and not clip else []
     return replace(
         photo,
         exif=exif.without_location(photo.exif),
@@ -98,6 +120,8 @@ def without_location(photo: Photo) -> Photo:
         iptc=iptc.without_location(photo.iptc),
         native=tuple(item for item in photo.native if item[0] not in _FREE_TEXT),
         views=tuple(map(without_location, photo.views)),
+        motion=clip,
+        notes=(*photo.notes, *lost),
     )
 
 
@@ -130,6 +154,9 @@ def _encode(
     if photo.views and (kind != "jpeg" or max_bytes is not None):
         notes.append(f"only the first of its {len(photo.views) + 1} pictures is kept")
         photo = replace(photo, views=())
+    if photo.motion and (kind not in motion.FORMATS or max_bytes is not None):
+        notes.append("its motion clip is left out; JPEG, HEIC and AVIF without a byte budget keep it")
+        photo = replace(photo, motion=None)
     if photo.extra is not None and kind != "tiff":
         notes.append("only TIFF holds its extra channel, so that is left out")
     if photo.iptc and kind not in ("jpeg", "tiff"):
@@ -153,6 +180,10 @@ def _encode(
     photo = replace(photo, exif=block, icc=photo.icc or _named_profile(photo, kind))
     # The other encoders use one thread anyway.
     encode = partial(_format(kind).encode, threads=threads) if kind == "heic" else _format(kind).encode
+    if clip := photo.motion:
+        picture = b"".join(encode(replace(photo, xmp=motion.described(photo.xmp, clip, kind)), quality))
+        before, after = motion.around(clip, kind, len(picture))
+        return [picture, before, clip.content, after], notes
     if max_bytes is None:
         return encode(photo, quality), notes
     from unmurk.media.budget import encode_within

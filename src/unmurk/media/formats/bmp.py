@@ -7,12 +7,14 @@ import PIL.Image
 from PIL import BmpImagePlugin
 
 from unmurk.image import upright
-from unmurk.media.formats.value import Data, Photo, Pieces, check_size
+from unmurk.media.formats.value import Data, Photo, Pieces, check_bits
 
 
 def decode(data: Data) -> Photo:
     picture = BmpImagePlugin.BmpImageFile(io.BytesIO(data))
-    check_size(*picture.size)
+    # Run lengths hold at most 255 pixels in two bytes.
+    fewest = 16 / 255 if picture.info["compression"] in (1, 2) else 16 if picture.mode.startswith("RGB") else 1
+    check_bits(*picture.size, len(data), fewest)
     return Photo.of(np.asarray(picture if picture.mode in ("L", "RGB", "RGBA") else picture.convert("RGB")))
 
 

@@ -1,5 +1,6 @@
 """The container that HEIC and AVIF share. Its own turns and mirrors say which way is up, whatever EXIF says."""
 
+import re
 import struct
 from typing import Any
 
@@ -9,43 +10,56 @@ import pillow_heif
 from unmurk.errors import UnmurkError
 from unmurk.image import upright
 from unmurk.media.boxes import boxes
-from unmurk.media.formats.value import Data, Photo, check_size
+from unmurk.media.formats import motion
+from unmurk.media.formats.heif_items import Item, Property, read_items
+from unmurk.media.formats.value import GAIN_MAP, GAIN_MAP_NOTE, ZEROS_IN_PICTURE, Data, Photo, check_size
 from unmurk.media.metadata import exif, xmp
+from unmurk.media.metadata.profiles import SRGB, SRGB_TRANSFER, UNSPECIFIED
 
-_UNSPECIFIED, _SRGB = 2, (1, 13)
-
-
-def _children(data: Data, start: int, end: int) -> dict[bytes, tuple[int, int]]:
-    return {box.name: (box.body, box.end) for box in boxes(data, start, end)}
+_GAP = bytes(64)
 
 
-def properties(data: Data) -> list[tuple[bytes, int]]:
-    """The name and offset of each property of the primary picture, in the order in which they apply."""
-    start, end = _children(data, 0, len(data))[b"meta"]
-    meta = _children(data, start + 4, end)
-    primary = int.from_bytes(data[meta[b"pitm"][0] + 4 : meta[b"pitm"][1]])
-    within = _children(data, *meta[b"iprp"])
-    every = [(box.name, box.body) for box in boxes(data, *within[b"ipco"])]
-    at, end = within[b"ipma"]
-    item_size, index_size = 4 if data[at] else 2, 2 if data[at + 3] & 1 else 1
-    at += 8
-    while at < end:
-        first = at + item_size + 1
-        item, at = int.from_bytes(data[at : first - 1]), first + index_size * data[first - 1]
-        if item == primary:
-            numbers = (int.from_bytes(data[each : each + index_size]) for each in range(first, at, index_size))
-            return [every[index - 1] for number in numbers if (index := number % 2 ** (8 * index_size - 1))]
-    return []
-
-
-def _orientation(data: Data) -> int:
+def _orientation(properties: list[Property]) -> int:
     stored = shown = np.arange(6).reshape(2, 3)
-    for name, at in properties(data):
+    for name, content, _ in properties:
         if name == b"irot":
-            shown = np.rot90(shown, data[at] & 3)
+            shown = np.rot90(shown, content[0] & 3)
         elif name == b"imir":
-            shown = np.flip(shown, data[at] & 1)
+            shown = np.flip(shown, content[0] & 1)
     return next(turn for turn in range(1, 9) if np.array_equal(upright(stored, turn), shown))
+
+
+def turning(orientation: int) -> list[Property]:
+    """The properties that show a picture as this EXIF orientation does."""
+    turns = [[], *([Property(b"irot", bytes([quarters]), True)] for quarters in (1, 2, 3))]
+    mirrors = [[], *([Property(b"imir", bytes([axis]), True)] for axis in (0, 1))]
+    ways = (turn + mirror for turn in turns for mirror in mirrors)
+    return next(way for way in ways if _orientation(way) == orientation)
+
+
+def _check_whole(data: Data, item: Item) -> None:
+    """Decoders read zeros as picture. But HEVC never holds three in a row, and AV1 never ends in one."""
+    for start, end in item.extents:
+        if end > len(data):
+            raise UnmurkError("it is cut short")
+        if item.kind == b"hvc1" and data.find(_GAP, start, end) >= 0:
+            raise UnmurkError(ZEROS_IN_PICTURE)
+    if item.kind in (b"hvc1", b"av01") and item.extents:
+        start, end = item.extents[-1]
+        if end > start and not data[max(start, end - len(_GAP) // 4) : end].strip(b"\0"):
+            raise UnmurkError(ZEROS_IN_PICTURE)
+
+
+def _named_colours(items: list[Item]) -> tuple[int, int] | None:
+    """The first of these items' primaries and transfer function, unless they say no more than sRGB."""
+    named = (content for item in items for content in item.contents(b"colr") if content[:4] == b"nclx")
+    primaries, transfer = next((struct.unpack_from(">HH", content, 4) for content in named), (SRGB, SRGB_TRANSFER))
+    usual = primaries in (SRGB, UNSPECIFIED) and transfer in (SRGB_TRANSFER, UNSPECIFIED)
+    return None if usual else (primaries, transfer)
+
+
+def _is_gain_map(item: Item) -> bool:
+    return item.kind == b"tmap" or any(re.search(GAIN_MAP, content) for content in item.contents(b"auxC"))
 
 
 def open_container(data: Data) -> tuple[pillow_heif.HeifFile, dict[str, Any]]:
@@ -54,22 +68,29 @@ def open_container(data: Data) -> tuple[pillow_heif.HeifFile, dict[str, Any]]:
         raise UnmurkError("it is cut short")
     if data[8:12] in (b"avis", b"hevc", b"msf1"):
         raise UnmurkError("it is an animation, not a photo")
-    for name, at in properties(data):
-        if name == b"ispe":
-            check_size(*struct.unpack_from(">II", data, at + 4))
+    primary, items = read_items(data)
+    picture = items[primary]
+    tiles = [items[number] for number in dict.fromkeys(picture.references.get(b"dimg", []))]
+    for size in picture.contents(b"ispe"):
+        check_size(*struct.unpack_from(">II", size, 4))
+    for item in items.values():
+        _check_whole(data, item)
     file = pillow_heif.open_heif(bytes(data), convert_hdr_to_8bit=False, hdr_to_16bit=False)
-    info, orientation = file.info, _orientation(data)
-    colours = (at + 4 for name, at in properties(data) if name == b"colr" and data[at : at + 4] == b"nclx")
-    cicp = next((struct.unpack_from(">HH", data, at) for at in colours), _SRGB)
+    info, orientation = file.info, _orientation(picture.properties)
+    packet = info.get("xmp") or b""
+    clip, notes = motion.find(data, 16, packet)
+    notes += [f"only the main one of its {len(file)} pictures is kept"] if len(file) > 1 else []
+    notes += [GAIN_MAP_NOTE] if any(map(_is_gain_map, items.values())) else []
     return file, {
         "bits": info["bit_depth"],
         "orientation": orientation,
         "exif": exif.clean(info["exif"] or b""),
-        "xmp": xmp.with_orientation(xmp.clean(info.get("xmp", b"")), orientation),
+        "xmp": xmp.with_orientation(xmp.clean(packet), orientation),
         "icc": info.get("icc_profile", b""),
-        "cicp": None if cicp == _SRGB or _UNSPECIFIED in cicp else cicp,
+        "cicp": _named_colours([picture, *tiles]),
         "chroma": str(info.get("chroma", 444)),
-        "notes": (f"only the main one of its {len(file)} pictures is kept",) if len(file) > 1 else (),
+        "motion": clip,
+        "notes": tuple(notes),
     }
 
 
@@ -79,4 +100,4 @@ def stored_bits(photo: Photo) -> int:
 
 
 def colour_numbers(photo: Photo) -> tuple[int, int]:
-    return photo.cicp or ((_UNSPECIFIED, _UNSPECIFIED) if photo.profile() else _SRGB)
+    return photo.cicp or ((UNSPECIFIED, UNSPECIFIED) if photo.profile() else (SRGB, SRGB_TRANSFER))

@@ -11,7 +11,8 @@ import imagecodecs
 import numpy as np
 
 from unmurk.errors import UnmurkError
-from unmurk.media.formats.value import Data, Photo, Pieces, check_side, check_size
+from unmurk.media.formats import motion
+from unmurk.media.formats.value import GAIN_MAP, GAIN_MAP_NOTE, Data, Photo, Pieces, check_bits, check_side, check_size
 from unmurk.media.metadata import exif, xmp
 from unmurk.media.metadata.directories import Directories, EditableDirectories
 from unmurk.media.metadata.profiles import cmyk_to_rgb
@@ -25,14 +26,24 @@ _ICC, _PHOTOSHOP, _IPTC, _INDEX = b"ICC_PROFILE\0", b"Photoshop 3.0\0", b"8BIM\4
 _NATIVE = {_APP0: b"JFIF\0", _APP2: _INDEX, _APP6: b"GoPro\0", _COMMENT: b""}
 _END = b"\xff\xd9"
 _FRAMES = b"\xc0\xc1\xc2\xc3\xc9\xca\xcb"
+# Huffman coding spends at least this on a pixel: two bits a block, one if progressive, or one a pixel if lossless.
+_FEWEST_BITS = {b"\xc0": 2 / 64, b"\xc1": 2 / 64, b"\xc2": 1 / 64, b"\xc3": 1}
 _MARKER = re.compile(rb"\xff[\xc0-\xcf\xda-\xfe]")
 _CHROMA = {0x22: "420", 0x21: "422"}
+_MARKS_WITHIN = 4096
 _PICTURES, _MULTI_VIEW, _MOST_VIEWS = 0xB002, 2, 64
 
 
 def decode(data: Data) -> Photo:
     photo = _decode_one(data)
-    places = _places_of_views(data)
+    segments, others = list(_segments(data)), _other_pictures(data)
+    header = b"".join(content for name, content, _ in segments if name in (_APP1, _APP2))
+    clip, notes = motion.find(data, segments[-1][2], header)
+    headers = (data[at : at + min(size, _MARKS_WITHIN)] for _, at, size in others)
+    if re.search(rb"hdr-gain-map|ts:21496", header) or any(re.search(GAIN_MAP, each) for each in headers):
+        notes.append(GAIN_MAP_NOTE)
+    photo = replace(photo, motion=clip, notes=tuple(notes))
+    places = [(at, size) for _, at, size in others] if any(_is_view(data, *other) for other in others) else []
     if not places:
         return replace(photo, native=tuple(item for item in photo.native if item[0] != _APP2))
     check_size(photo.pixels.shape[1], photo.pixels.shape[0] * (len(places) + 1))
@@ -59,9 +70,9 @@ def _decode_one(data: Data) -> Photo:
             content[len(prefix) :] for name, content, _ in segments if name == marker and content.startswith(prefix)
         ]
 
-    frame = next((content for name, content, _ in segments if name in _FRAMES), bytes(8))
+    coding, frame = next(((name, content) for name, content, _ in segments if name in _FRAMES), (b"", bytes(8)))
     bits, height, width, channels = struct.unpack_from(">BHHB", frame)
-    check_size(width, height)
+    check_bits(width, height, len(data) - segments[-1][2], _FEWEST_BITS.get(coding, 0))
     if data.rfind(_END, segments[-1][2]) < 0:
         _check_whole(data)
     icc = b"".join(part[2:] for part in sorted(contents(_APP2, _ICC)))
@@ -90,7 +101,6 @@ def _decode_one(data: Data) -> Photo:
         iptc=_iptc(b"".join(contents(_APP13, _PHOTOSHOP))),
         chroma=_CHROMA.get(frame[7], "444") if frame[10:11] == b"\x11" else "444",
         native=tuple((name, content[:12] + b"\0\0" if name == _APP0 else content) for name, content in native),
-        notes=("its HDR gain map belongs to the old colours and is left out",) if b"hdr-gain-map" in packet else (),
     )
 
 
@@ -121,8 +131,8 @@ def _index(data: Data) -> tuple[int, Directories] | None:
     return None
 
 
-def _places_of_views(data: Data) -> list[tuple[int, int]]:
-    """Offset and size of each further picture, unless those are only previews or maps of the first."""
+def _other_pictures(data: Data) -> list[tuple[int, int, int]]:
+    """Type, offset and size of each further picture: a view, a preview or a map."""
     base, index = _index(data) or (0, Directories(b""))
     entry = index.entries(index.first).get(_PICTURES)
     if entry is None or len(entry.value) % 16 or len(entry.value) > 16 * _MOST_VIEWS:
@@ -133,14 +143,14 @@ def _places_of_views(data: Data) -> list[tuple[int, int]]:
         if any(kind >> 16 & 0xFF == _MULTI_VIEW for kind, _, _ in pictures) and places[-1][0] >= len(data):
             raise UnmurkError("it is cut short")
         return []  # An editor moved the pictures and kept the index.
-    for (kind, _, _), (at, size) in zip(pictures, places, strict=True):
-        if kind >> 16 & 0xFF == _MULTI_VIEW or (kind & 0xFFFFFF == 0 and _is_untyped_view(data, data[at : at + size])):
-            return places
-    return []
+    return [(kind, *place) for (kind, _, _), place in zip(pictures, places, strict=True)]
 
 
-def _is_untyped_view(data: Data, other: Data) -> bool:
-    if re.search(rb"(?i)gain-?map|21496|depth", other[:4096]):
+def _is_view(data: Data, kind: int, at: int, size: int) -> bool:
+    if kind & 0xFFFFFF:
+        return kind >> 16 & 0xFF == _MULTI_VIEW
+    other = data[at : at + size]
+    if re.search(GAIN_MAP + rb"|depth", other[:_MARKS_WITHIN]):
         return False
     sizes = [[content[1:6] for name, content, _ in _segments(each) if name in _FRAMES] for each in (data, other)]
     return sizes[0] == sizes[1]

@@ -9,16 +9,17 @@ import numpy as np
 
 from unmurk.errors import UnmurkError
 from unmurk.image import Image
-from unmurk.media.formats.value import Data, Photo, Pieces, check_size, rescale
+from unmurk.media.formats.value import GAIN_MAP_NOTE, Data, Photo, Pieces, check_bits, rescale
 from unmurk.media.metadata import exif, xmp
-from unmurk.media.metadata.profiles import USUAL_GAMMA
+from unmurk.media.metadata.profiles import SRGB, SRGB_TRANSFER, UNSPECIFIED, USUAL_GAMMA
 
 _HEADER_END = 33
 _XMP = b"XML:com.adobe.xmp"
 _RAW_PROFILE = b"Raw profile type "
 _TEXT = (b"tEXt", b"zTXt", b"iTXt")
 _NATIVE = (b"gAMA", b"cHRM", b"sRGB", b"pHYs", b"tIME", b"sCAL")
-_MOST_INFLATED = 1 << 26
+_MOST_INFLATED, _BEST_DEFLATE_RATIO = 1 << 26, 1032
+_CHANNELS = {2: 3, 4: 2, 6: 4}
 
 
 def _chunks(data: Data) -> Iterator[tuple[bytes, bytes]]:
@@ -35,7 +36,8 @@ def _chunks(data: Data) -> Iterator[tuple[bytes, bytes]]:
 
 
 def decode(data: Data) -> Photo:
-    check_size(*struct.unpack_from(">II", data, 16))
+    width, height, bits, colour_type = struct.unpack_from(">IIBB", data, 16)
+    check_bits(width, height, len(data), bits * _CHANNELS.get(colour_type, 1) / _BEST_DEFLATE_RATIO)
     chunks = list(_chunks(data))
     found = dict(chunks)
     if int.from_bytes(found.get(b"acTL", b"")[:4]) > 1:
@@ -62,6 +64,7 @@ def decode(data: Data) -> Photo:
         cicp=(found[b"cICP"][0], found[b"cICP"][1]) if b"cICP" in found else None,
         gamma=gamma if unusual else None,
         native=tuple(native),
+        notes=(GAIN_MAP_NOTE,) if b"gdAT" in found else (),
     )
 
 
@@ -97,7 +100,8 @@ def encode(photo: Photo, quality: int | None) -> Pieces:
     if icc := photo.profile():
         chunks = [(b"iCCP", b"ICC profile\0\0" + zlib.compress(icc)), *(item for item in chunks if item[0] != b"sRGB")]
     if photo.cicp:
-        chunks.insert(0, (b"cICP", bytes([*photo.cicp, 0, 1])))
+        pairs = zip(photo.cicp, (SRGB, SRGB_TRANSFER), strict=True)  # Readers pass over a chunk that leaves one open.
+        chunks.insert(0, (b"cICP", bytes([*(usual if n == UNSPECIFIED else n for n, usual in pairs), 0, 1])))
     if photo.exif:
         chunks.append((b"eXIf", photo.exif))
     if photo.xmp:

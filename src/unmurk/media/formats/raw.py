@@ -7,8 +7,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
+import numpy as np
+
 from unmurk.errors import UnmurkError, needs_extra
-from unmurk.media.formats.value import Data, Photo, check_size
+from unmurk.media.formats.value import ZEROS_IN_PICTURE, Data, Photo, check_size
 from unmurk.media.metadata import exif, xmp
 from unmurk.media.metadata.directories import Directories
 from unmurk.media.metadata.profiles import DISPLAY_P3, profile_for
@@ -18,6 +20,8 @@ _ORIENTATIONS = {0: 1, 1: 2, 3: 3, 2: 4, 4: 5, 6: 6, 7: 7, 5: 8}
 # The rest of a RAW file's first directory describes its sensor data or a preview.
 _DESCRIPTIVE = {270, 271, 272, 274, 305, 306, 315, 18246, 33432, 36867, 50735}
 _HEADER_SIZE = 1 << 20
+_OWN_ZEROS = 64
+"""As many as the end of sound data may hold."""
 _STDERR_LOCK = threading.Lock()
 
 
@@ -44,6 +48,8 @@ def decode(data: Data) -> Photo:
                 raw.open_buffer(io.BytesIO(data))
                 check_size(raw.sizes.raw_width, raw.sizes.raw_height)
                 raw.unpack()
+            if _reads_zeros(raw, data):
+                raise UnmurkError(ZEROS_IN_PICTURE)
             orientation = _ORIENTATIONS.get(raw.sizes.flip, 1)
             pixels = raw.postprocess(
                 output_bps=16,
@@ -61,6 +67,25 @@ def decode(data: Data) -> Photo:
     packet = structure.entries(structure.first).get(exif.XMP) if data[:2] in (b"II", b"MM") else None
     packet_text = xmp.clean(bytes(packet.value)) if packet else b""
     return Photo.of(pixels, orientation=orientation, exif=block, xmp=packet_text, icc=profile_for(DISPLAY_P3))
+
+
+def _reads_zeros(raw: Any, data: Data) -> bool:
+    """Whether the file ends in zeros that stand in for samples. Padding does not: other bytes give the same picture."""
+    import rawpy
+
+    if data[-max(2 * _OWN_ZEROS, len(data) // 100) :].strip(b"\0"):
+        return False
+    with rawpy.RawPy() as other:
+        with _silenced():
+            other.open_buffer(io.BytesIO((data[:].rstrip(b"\0") + bytes(_OWN_ZEROS)).ljust(len(data), b"\x55")))
+            other.unpack()
+        if np.array_equal(raw.raw_image_visible, other.raw_image_visible):
+            return False
+        # Uncompressed black is zeros too, but a scene fades into it.
+        edge = raw.raw_image_visible[:, -32:]
+        last_lit = edge[edge.reshape(len(edge), -1).any(axis=1)][-2:]
+        is_black = not edge[-1].any() and other.raw_image_visible[-1, -32:].any()
+        return not is_black or bool((last_lit > raw.white_level / 100).any())
 
 
 def _own_exif(data: Data) -> bytes:

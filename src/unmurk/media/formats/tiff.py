@@ -1,6 +1,7 @@
 """TIFF. Results are uncompressed strips behind their own EXIF, since no library writes deep TIFF with EXIF."""
 
 import io
+import math
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
@@ -12,7 +13,7 @@ import numpy as np
 from unmurk.errors import UnmurkError
 from unmurk.image import Image, as_stored, peak
 from unmurk.media.formats import geotiff
-from unmurk.media.formats.value import Data, Photo, bands, check_size, rescale
+from unmurk.media.formats.value import ZEROS_IN_PICTURE, Data, Photo, bands, check_bits, check_size, rescale
 from unmurk.media.metadata import exif, xmp
 from unmurk.media.metadata.directories import (
     ASCII,
@@ -31,6 +32,8 @@ _MASK, _MOSAIC = 4, 32803
 _DESCRIPTION, _LARGEST_SAMPLE, _DNG_VERSION, _JPEG = 270, 281, 50706, 7
 _NOT_ALPHA, _PREMULTIPLIED, _STRAIGHT = 0, 1, 2
 _MOST_PREVIEWS = 64
+# The most that a compression can save: none, LZW, JPEG, Deflate twice, and PackBits.
+_BEST_RATIOS = {1: 1, 5: 4096, _JPEG: 1024, 8: 1032, 32946: 1032, 32773: 64}
 # How the pixels are laid out; then blocks that are carried apart, or hold layers and previews of the old picture.
 _LAYOUT = {*range(254, 267), 273, *range(277, 282), 284, *range(288, 294), 297, 301, 317, *range(320, 348)}
 _LAYOUT |= {*range(512, 531), 532, 32997, 32998, 50674, exif.XMP, exif.IPTC, exif.ICC, 34377, 37724}
@@ -62,8 +65,7 @@ def decode(data: Data, path: Path) -> Photo:
         others = [other.aspage() for other in islice(file.pages, 1, _MOST_PREVIEWS)]
         if not all(other.is_reduced or other.is_mask for other in others) or page.imagedepth > 1:
             raise UnmurkError("it holds several pages; save each as a file of its own")
-        if any(at + size > len(data) for at, size in zip(page.dataoffsets, page.databytecounts, strict=True)):
-            raise UnmurkError("it is cut short")
+        _check_whole(page, data)
         samples, fields = _samples(page, data, icc)
         if (mask := geotiff.read_mask(others, samples.shape[:2])) is not None:
             fields["valid"] = mask & fields.get("valid", True)
@@ -71,6 +73,23 @@ def decode(data: Data, path: Path) -> Photo:
         samples, orientation=exif.orientation(block), exif=block, xmp=xmp.clean(packet), icc=icc, iptc=iptc, **fields
     )
     return replace(photo, alpha=None, extra=photo.alpha) if page.extrasamples[-1:] == (_NOT_ALPHA,) else photo
+
+
+def _check_whole(page: Any, data: Data) -> None:
+    places = list(zip(page.dataoffsets, page.databytecounts, strict=True))
+    if any(at + size > len(data) for at, size in places):
+        raise UnmurkError("it is cut short")
+    if all(size for _, size in places):  # GDAL leaves out the tiles that hold no data.
+        ratio = _BEST_RATIOS.get(page.compression, math.inf)
+        check_bits(page.imagewidth, page.imagelength, len(data), page.bitspersample / ratio)
+    if len(places) < math.prod(page.chunked):
+        raise UnmurkError("part of its picture is missing")
+    if page.compression == _JPEG:
+        padded = (
+            data[at : at + size] for at, size in places if size > 16 and data[at + size - 16 : at + size] == bytes(16)
+        )
+        if not all(part.rstrip(b"\0").endswith(b"\xff\xd9") for part in padded):
+            raise UnmurkError(ZEROS_IN_PICTURE)
 
 
 def _samples(page: Any, data: Data, icc: bytes) -> tuple[Image, dict[str, Any]]:

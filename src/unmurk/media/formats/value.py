@@ -17,6 +17,21 @@ Pieces: TypeAlias = Iterable[bytes | bytearray | memoryview]
 MAX_PIXELS = 500_000_000
 _BAND_PIXELS = 1 << 20
 
+GAIN_MAP = rb"(?i)gain-?map|ts:21496"
+"""Matches the marks of Adobe's, Apple's and ISO's gain maps."""
+GAIN_MAP_NOTE = "its HDR gain map belongs to the old colours and is left out"
+ZEROS_IN_PICTURE = "part of its picture is missing: it holds zeros there, as after a copy that was broken off"
+
+
+@dataclass(frozen=True)
+class Motion:
+    content: bytes
+    """An MP4 file."""
+    moment: int = -1
+    """When in it the photo was taken, in microseconds; -1 if unknown."""
+    samsung: bool = False
+    """Whether Samsung's index lists it."""
+
 
 @dataclass(frozen=True, eq=False)
 class Photo:
@@ -57,6 +72,8 @@ class Photo:
     """JPEG segments or PNG chunks, as name and content, that only the same format can carry."""
     views: tuple["Photo", ...] = ()
     """The other pictures of an MPO file."""
+    motion: Motion | None = None
+    """A motion photo's clip."""
     notes: tuple[str, ...] = ()
     """What the file holds that a result will not."""
 
@@ -107,6 +124,13 @@ def check_size(width: int, height: int) -> None:
         raise UnmurkError(f"at {width} x {height} it is past the limit of {MAX_PIXELS // 10**6} megapixels")
     if width < 1 or height < 1:
         raise UnmurkError("its header gives it no pixels")
+
+
+def check_bits(width: int, height: int, size: int, bits_per_pixel: float) -> None:
+    """Refuse a picture that `size` bytes cannot hold, given the fewest bits that its format can spend on a pixel."""
+    check_size(width, height)
+    if 8 * size < width * height * bits_per_pixel:
+        raise UnmurkError(f"it is cut short or damaged: {size} bytes cannot hold {width} x {height} pixels")
 
 
 def check_side(photo: Photo, longest: int, format_name: str) -> None:

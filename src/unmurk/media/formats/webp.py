@@ -1,14 +1,14 @@
 """WebP."""
 
 import io
+import struct
 from dataclasses import replace
 
-import numpy as np
+import imagecodecs
 import PIL.Image
-from PIL import WebPImagePlugin
 
 from unmurk.errors import UnmurkError
-from unmurk.media.formats.value import Data, Photo, Pieces, check_side
+from unmurk.media.formats.value import ZEROS_IN_PICTURE, Data, Photo, Pieces, check_side
 from unmurk.media.metadata import exif, xmp
 
 QUALITY = 95
@@ -20,24 +20,39 @@ def decode(data: Data) -> Photo:
         raise UnmurkError("it is cut short")
     if data[12:16] == b"VP8X" and data[20] & 2:
         raise UnmurkError("it is an animation, not a photo")
-    # The plugin's own class skips Pillow's pixel limit, which is lower than a WebP's own.
-    picture = WebPImagePlugin.WebPImageFile(io.BytesIO(data))
-    block = exif.clean(picture.info.get("exif", b""))
+    chunks = _chunks(data)
+    coding = b"VP8L" if b"VP8L" in chunks else b"VP8 "
+    if coding not in chunks or (bytes(32) in chunks[coding] and _has_bytes_to_spare(coding, chunks[coding])):
+        raise UnmurkError(ZEROS_IN_PICTURE)
+    block = exif.clean(chunks.get(b"EXIF", b""))
     return Photo.of(
-        np.asarray(picture),
+        imagecodecs.webp_decode(data),
         orientation=exif.orientation(block),
         exif=block,
-        xmp=xmp.clean(picture.info.get("xmp", b"")),
-        icc=picture.info.get("icc_profile", b""),
-        **({"lossless": True} if _is_lossless(data) else {"chroma": "420"}),
+        xmp=xmp.clean(chunks.get(b"XMP ", b"")),
+        icc=chunks.get(b"ICCP", b""),
+        **({"lossless": True} if coding == b"VP8L" else {"chroma": "420"}),
     )
 
 
-def _is_lossless(data: Data) -> bool:
-    at = 12
-    while at < len(data) and data[at : at + 4] not in (b"VP8 ", b"VP8L"):
-        at += 8 + (int.from_bytes(data[at + 4 : at + 8], "little") + 1) // 2 * 2
-    return data[at : at + 4] == b"VP8L"
+def _chunks(data: Data) -> dict[bytes, bytes]:
+    at, found = 12, dict[bytes, bytes]()
+    while (name := bytes(data[at : at + 4])).strip(b"\0"):
+        end = at + 8 + int.from_bytes(data[at + 4 : at + 8], "little")
+        found.setdefault(name, bytes(data[at + 8 : end]))
+        at = end + end % 2
+    return found
+
+
+def _has_bytes_to_spare(coding: bytes, stream: bytes) -> bool:
+    """A flat picture can be coded as zeros too, but then it needs all of them."""
+    shorter = stream[: len(stream) // 2 * 2 - 16]
+    header = struct.pack("<4sI4s4sI", b"RIFF", len(shorter) + 12, b"WEBP", coding, len(shorter))
+    try:
+        imagecodecs.webp_decode(header + shorter)
+    except imagecodecs.WebpError:
+        return False
+    return True
 
 
 def encode(photo: Photo, quality: int | None) -> Pieces:

@@ -1,8 +1,9 @@
 """EXIF, held as the bytes of a TIFF structure. Empty bytes mean that there is none."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Set
 
+from unmurk.media.metadata import placeless
 from unmurk.media.metadata.directories import (
     LONG,
     SHORT,
@@ -17,9 +18,7 @@ EXIF, GPS, INTEROPERABILITY = 0x8769, 0x8825, 0xA005
 ORIENTATION, MAKER_NOTE, XMP, IPTC, ICC = 274, 0x927C, 700, 33723, 34675
 _COLOUR_SPACE, _MAKER_NOTE_SHIFT, _PIXEL_COUNTS = 0xA001, 0xEA1D, (0xA002, 0xA003)
 _TIME_TAKEN, _FRACTION_OF_SECOND = 0x9003, 0x9291
-_GEOTIFF = (33550, 33922, 34264, 34735, 34736, 34737, 50844)
-# Nikon, Panasonic, Sony and others can write a position or place names into their maker notes.
-_MAKE, _PLACELESS_MAKERS = 271, re.compile(rb"apple|canon|fujifilm|olympus|om digital", re.I)
+_MAKE = 271
 _THUMBNAIL_PLACES = ((513, 514), (273, 279))
 _FURTHEST_PINNED_NOTE = 1 << 15
 _JPEG_START = re.compile(rb"\xff\xd8\xff[\xc4\xdb\xe0-\xef\xfe]")
@@ -113,15 +112,19 @@ def with_orientation(block: bytes, value: int) -> bytes:
 
 
 def without_location(block: bytes) -> bytes:
-    """Without GPS, GeoTIFF tags or a maker note that may hold a place. Their bytes are blanked, not only unlinked."""
-    exif = EditableDirectories(block)
-    gps = exif.find(GPS)
-    exif.remove(gps, exif.entries(gps))
-    # XMP and IPTC belong in blocks of their own, but some editors leave copies here.
-    exif.remove(exif.first, (GPS, XMP, IPTC, *_GEOTIFF))
-    make = exif.entries(exif.first).get(_MAKE)
-    exif.remove(exif.find(EXIF), (GPS,) if make and _PLACELESS_MAKERS.match(make.value) else (GPS, MAKER_NOTE))
-    return bytes(exif.block)
+    """Only the tags that are known to hold no position, built anew so that no stray byte stays behind."""
+    exif = Directories(block)
+    main, details, interoperability = (exif.entries(exif.find(*at)) for at in ((), (EXIF,), (EXIF, INTEROPERABILITY)))
+    kept: Set[int] = placeless.EXIF_TAGS
+    if _MAKE in main and placeless.MAKERS.match(main[_MAKE].value):
+        kept |= {MAKER_NOTE, _MAKER_NOTE_SHIFT}
+
+    def only(entries: Mapping[int, Entry], tags: Set[int]) -> dict[int, Entry]:
+        return {tag: entry for tag, entry in entries.items() if tag in tags}
+
+    return assemble(
+        exif.order, only(main, placeless.EXIF_TAGS), only(details, kept), {}, only(interoperability, {1, 2})
+    )
 
 
 def without_size(block: bytes) -> bytes:

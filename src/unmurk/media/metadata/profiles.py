@@ -17,7 +17,7 @@ PRIMARIES = {
 }
 USUAL_GAMMA = 563 / 256
 """About 2.2; exactly Adobe RGB's."""
-SRGB_TRANSFER = 13
+SRGB_TRANSFER, UNSPECIFIED = 13, 2
 HDR_TRANSFERS = {16: "PQ", 18: "HLG"}
 _D65, _D50 = np.array([0.950456, 1, 1.089058]), np.array([0.9642, 1, 0.8249])
 _BRADFORD = np.array([[0.8951, 0.2664, -0.1614], [-0.7502, 1.7135, 0.0367], [0.0389, -0.0685, 1.0296]])

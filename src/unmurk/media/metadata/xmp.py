@@ -5,30 +5,65 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from unmurk.media.metadata import placeless
+
 _RDF = "http://www.w3.org/1999/02/22-rdf-syntax-ns#"
+_XMLNS, _XML = "http://www.w3.org/2000/xmlns/", "http://www.w3.org/XML/1998/namespace"
 _NOTE = "http://ns.adobe.com/xmp/note/"
-# Each pattern is matched against a property's namespace followed by its name, and against the packet as a whole.
+# Matched against a property's namespace followed by its name, and against the packet as a whole.
 _ATTACHMENTS = re.compile(
     rb"hdr-gain-map|HDRGainMap|pixeldatainfo|ns\.google\.com/photos/(1\.0/(container|image|depthmap)|dd)/"
     rb"|MotionPhoto|MicroVideo|Thumbnails|HasExtendedXMP"
 )
-_LOCATION = re.compile(
-    rb"(?i:gps|latitude|longt?itude|wgs84|altitude|location|(?<![a-z])(lat|lon|lng)(?![a-z]))|City|State\b|Country"
-)
+_EMPTY = f'<x:xmpmeta xmlns:x="adobe:ns:meta/"><rdf:RDF xmlns:rdf="{_RDF}">%s</rdf:RDF></x:xmpmeta>'
 _ORIENTATION = re.compile(rb"(tiff:Orientation(?:=[\"']|>))\d")
 
 
 def clean(packet: bytes, extension: bytes = b"") -> bytes:
     """One packet, without thumbnails and without pointers to gain maps, depth maps and motion clips."""
-    if extension and (main := _parse(packet)) and (more := _parse(extension)):
-        for description in _descriptions(more):
-            main.getElementsByTagNameNS(_RDF, "RDF")[0].appendChild(_standing_alone(main, description))
-        packet = _text(main)
-    return _without(packet, _ATTACHMENTS)
+    packet = _joined(packet, extension) if extension else packet
+    if not _ATTACHMENTS.search(packet.replace(b"\0", b"")):  # The zeros of UTF-16 would hide every word.
+        return packet
+    document = _parse(packet)
+    if document is None:
+        return b""
+    for element in document.getElementsByTagName("*"):
+        for node in _properties(element):
+            if _ATTACHMENTS.search(_full_name(node).encode()):
+                _remove(node)
+    return _tidied(document)
+
+
+def with_description(packet: bytes, description: str) -> bytes:
+    """With a further `rdf:Description`. It goes first, since some readers look no further."""
+    return _joined((_EMPTY % description).encode(), packet)
 
 
 def without_location(packet: bytes) -> bytes:
-    return _without(packet, _LOCATION)
+    """Only the properties that are known to hold no position, with their plain values."""
+    source, document = _parse(packet), _parse((_EMPTY % "").encode())
+    for description in _descriptions(source) if source else []:
+        if (description.namespaceURI, description.localName) == (_RDF, "Description"):
+            copy = document.documentElement.firstChild.appendChild(_standing_alone(document, description))
+            _keep_placeless(copy, top=True)
+            copy.setAttributeNS(_RDF, "rdf:about", "")
+    return _tidied(document) if any(_top_properties(document)) else b""
+
+
+def _keep_placeless(element: Any, top: bool = False) -> None:
+    for node in [*element.attributes.values(), *element.childNodes]:
+        if node.nodeType in (node.TEXT_NODE, node.CDATA_SECTION_NODE):
+            kept = not top
+        elif top and node.namespaceURI != _XMLNS:
+            kept = bool(placeless.XMP_PROPERTIES.fullmatch(_full_name(node)))
+        elif node.nodeType == node.ATTRIBUTE_NODE:
+            kept = node.namespaceURI in (_XMLNS, _XML)
+        else:
+            kept = node.namespaceURI == _RDF and node.localName in ("Alt", "Bag", "Seq", "li")
+        if not kept:
+            _remove(node)
+        elif node.nodeType == node.ELEMENT_NODE:
+            _keep_placeless(node)
 
 
 def with_orientation(packet: bytes, value: int) -> bytes:
@@ -59,16 +94,20 @@ def digest(extension: bytes) -> bytes:
     return hashlib.md5(extension, usedforsecurity=False).hexdigest().upper().encode()
 
 
-def _without(packet: bytes, pattern: re.Pattern[bytes]) -> bytes:
-    if not pattern.search(packet.replace(b"\0", b"")):  # The zeros of UTF-16 would hide every word.
+def _joined(packet: bytes, other: bytes) -> bytes:
+    main, more = _parse(packet), _parse(other)
+    if not (main and more):
         return packet
-    document = _parse(packet)
-    if document is None:
-        return b""
-    for element in document.getElementsByTagName("*"):
-        for node in _properties(element):
-            if pattern.search(f"{node.namespaceURI}{node.localName}".encode()):
-                _remove(node)
+    for description in _descriptions(more):
+        main.getElementsByTagNameNS(_RDF, "RDF")[0].appendChild(_standing_alone(main, description))
+    return _text(main)
+
+
+def _full_name(node: Any) -> str:
+    return f"{node.namespaceURI}{node.localName}"
+
+
+def _tidied(document: Any) -> bytes:
     # Removing a property leaves its namespace declared, and some readers look only for that.
     elements = document.getElementsByTagName("*")
     used = {node.namespaceURI for element in elements for node in (element, *element.attributes.values())}
@@ -112,7 +151,7 @@ def _standing_alone(document: Any, description: Any) -> Any:
 
 def _properties(element: Any) -> list[Any]:
     nodes = [*element.attributes.values(), *element.childNodes]
-    return [node for node in nodes if node.namespaceURI not in (None, _RDF, "http://www.w3.org/2000/xmlns/")]
+    return [node for node in nodes if node.namespaceURI not in (None, _RDF, _XMLNS)]
 
 
 def _top_properties(document: Any) -> Iterator[Any]:
