@@ -77,17 +77,18 @@ class Pictures:
             photo = Photo(frame_at(path, picture.seconds)) if is_clip(path) else read_photo(path)
         # Browsers read a profile, but not EXIF's way of naming Adobe RGB.
         icc = photo.icc or (profile_for(ADOBE_RGB, USUAL_GAMMA) if exif.declares_adobe_rgb(photo.exif) else b"")
-        return replace(photo, icc=icc, exif=b"", xmp=b"", iptc=b"", native=(), views=(), chroma="420")
+        return replace(photo, icc=icc, exif=b"", xmp=b"", iptc=b"", native=(), views=(), motion=None, chroma="420")
 
 
 def _reduce(photo: Photo, side: int) -> Photo:
     if max(photo.pixels.shape[:2]) <= side:
         return photo
     height, width = size_within(photo.pixels.shape[0], photo.pixels.shape[1], side)
-    alpha = photo.alpha
-    if alpha is not None:
-        alpha = alpha[np.ix_(np.arange(height) * len(alpha) // height, np.arange(width) * alpha.shape[1] // width)]
-    return replace(photo, pixels=from_float(shrink(photo.pixels, height, width), photo.pixels.dtype), alpha=alpha)
+    rows, columns = photo.pixels.shape[:2]
+    nearest = np.ix_(np.arange(height) * rows // height, np.arange(width) * columns // width)
+    alpha, valid = (None if plane is None else plane[nearest] for plane in (photo.alpha, photo.shown()))
+    pixels = from_float(shrink(photo.pixels, height, width), photo.pixels.dtype)
+    return replace(photo, pixels=pixels, alpha=alpha, valid=valid, holes=None)
 
 
 def for_browser(photo: Photo, folder: Path) -> tuple[bytes, str]:

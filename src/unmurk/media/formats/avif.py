@@ -71,5 +71,6 @@ def _bare_file(photo: Photo, quality: int) -> bytes:
         content, grey = io.BytesIO(), PIL.Image.fromarray(samples[..., 0])
         grey.save(content, "AVIF", quality=quality, speed=speed, subsampling="4:0:0", max_threads=1, autotiling=False)
         return content.getvalue()
-    options = {"speed": speed, "bitspersample": bits, "pixelformat": "yuv420", "numthreads": 1}
-    return bytes(imagecodecs.avif_encode(samples, quality, **options))
+    return bytes(
+        imagecodecs.avif_encode(samples, quality, speed=speed, bitspersample=bits, pixelformat="yuv420", numthreads=1)
+    )

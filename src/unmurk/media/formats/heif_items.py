@@ -86,17 +86,17 @@ def _read_extents(fields: _Fields, items: dict[int, Item]) -> None:
 
 
 def _read_properties(data: Data, within: Box, items: dict[int, Item]) -> None:
-    every: list[tuple[bytes, bytes]] = []
+    every: list[Property] = []
     for box in boxes(data, within.body, within.end):
         if box.name == b"ipco":
-            every = [(each.name, bytes(data[each.body : each.end])) for each in boxes(data, box.body, box.end)]
+            every = [Property(each.name, bytes(data[each.body : each.end])) for each in boxes(data, box.body, box.end)]
         elif box.name == b"ipma":
             fields = _Fields(data, box)
             size = 2 if fields.flags & 1 else 1
             for _ in range(fields.number(4)):
                 item = items[fields.number(4 if fields.version else 2)]
                 links = [divmod(fields.number(size), 2 ** (8 * size - 1)) for _ in range(fields.number(1))]
-                item.properties += [Property(*every[index - 1], bool(must)) for must, index in links if index]
+                item.properties += [every[index - 1]._replace(essential=bool(must)) for must, index in links if index]
 
 
 def write_items(brands: bytes, primary: int, items: dict[int, Item], contents: dict[int, bytes]) -> list[bytes]:

@@ -5,6 +5,7 @@ import re
 import struct
 from dataclasses import replace
 from itertools import islice, takewhile
+from typing import Any
 
 from unmurk.media.boxes import boxes, packed
 from unmurk.media.formats.value import Data, Motion
@@ -83,14 +84,16 @@ def without_location(clip: Motion) -> Motion | None:
     content = io.BytesIO()
     try:
         with av.open(io.BytesIO(clip.content), "r", "mov") as source, av.open(content, "w", "mp4") as result:
-            tracks = [*source.streams.video[:1], *source.streams.audio[:1]]
-            copies = {track.index: result.add_stream_from_template(track, opaque=True) for track in tracks}
+            tracks: list[Any] = [*source.streams.video[:1], *source.streams.audio[:1]]
+            copies: dict[int, Any] = {
+                track.index: result.add_stream_from_template(track, opaque=True) for track in tracks
+            }
             for track in source.streams.video[:1]:
                 if track.codec_context.name == "hevc":
                     copies[track.index].codec_context.codec_tag = "hvc1"
             for packet in source.demux(tracks):
                 if packet.dts is not None:
-                    packet.stream = copies[packet.stream.index]
+                    packet.stream = copies[packet.stream_index]
                     result.mux(packet)
     except (av.FFmpegError, ValueError):
         return None
