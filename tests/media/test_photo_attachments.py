@@ -12,6 +12,7 @@ import pytest
 
 from unmurk.media.boxes import boxes, packed
 from unmurk.media.formats.heif_items import Item, Property, read_items, write_items
+from unmurk.media.metadata import movie
 from unmurk.media.photo import Photo, read_photo, without_location, write_photo
 
 PLACE = "+12.3456-045.6789/"
@@ -120,6 +121,18 @@ def test_stripping_the_location_clears_the_clip_and_keeps_its_pictures(scene, tm
     assert not re.search(rb"12\.3456|loci|MCC_Data", result.read_bytes())
     assert played(pointed_at(result)) == played(clip)
     assert played(clip)[0][0][1] == -90
+
+
+def test_real_clips_keep_every_packet_of_picture_and_sound_and_no_position(data, tmp_path, tags):
+    def packets(path):
+        with av.open(path) as file:
+            return [(packet.pts, bytes(packet)) for packet in file.demux(video=0, audio=0)]
+
+    for source in (data / "formats/video").iterdir():
+        (tmp_path / source.name).write_bytes(movie.without_location(source.read_bytes()))
+        assert packets(tmp_path / source.name) == packets(source)
+        assert not re.search(rb"GPS5|ISO6709|\xa9xyz", (tmp_path / source.name).read_bytes())
+    assert not [name for found in tags(*tmp_path.iterdir()) for name in found if re.search("GPS|Location", name)]
 
 
 @pytest.mark.parametrize(

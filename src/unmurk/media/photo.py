@@ -21,7 +21,7 @@ from unmurk.image import check_image, peak, to_float
 from unmurk.media.formats import motion
 from unmurk.media.formats.jpeg import MAX_EXIF
 from unmurk.media.formats.value import Photo, Pieces
-from unmurk.media.metadata import exif, iptc, xmp
+from unmurk.media.metadata import exif, iptc, movie, xmp
 from unmurk.media.metadata.profiles import (
     ADOBE_RGB,
     HDR_TRANSFERS,
@@ -111,7 +111,8 @@ def _mapped(path: Path) -> Iterator[mmap.mmap]:
 
 def without_location(photo: Photo) -> Photo:
     """With only the metadata that is known to hold no position."""
-    clip = photo.motion and motion.without_location(photo.motion)
+    content = movie.without_location(photo.motion.content) if photo.motion else None
+    clip = replace(photo.motion, content=content) if photo.motion and content else None
     lost = ["its motion clip cannot be cleared of a position, so it is left out"] if photo.motion and not clip else []
     return replace(
         photo,

@@ -1,11 +1,8 @@
 """The clip that a phone's motion photo carries after its picture, in Google's way and in Samsung's."""
 
-import io
 import re
 import struct
-from dataclasses import replace
 from itertools import islice, takewhile
-from typing import Any
 
 from unmurk.media.boxes import boxes, packed
 from unmurk.media.formats.value import Data, Motion
@@ -75,26 +72,3 @@ def _samsung_trailer(size: int) -> tuple[bytes, bytes]:
     index += first[:4] + struct.pack("<II", len(first) + size + len(second), len(first) + size)
     index += second[:4] + struct.pack("<II", len(second), len(second))
     return first, second + index + struct.pack("<I4s", len(index), b"SEFT")
-
-
-def without_location(clip: Motion) -> Motion | None:
-    """Only its pictures and sound, as tags and other tracks can hold a position. None if it cannot be read."""
-    import av
-
-    content = io.BytesIO()
-    try:
-        with av.open(io.BytesIO(clip.content), "r", "mov") as source, av.open(content, "w", "mp4") as result:
-            tracks: list[Any] = [*source.streams.video[:1], *source.streams.audio[:1]]
-            copies: dict[int, Any] = {
-                track.index: result.add_stream_from_template(track, opaque=True) for track in tracks
-            }
-            for track in source.streams.video[:1]:
-                if track.codec_context.name == "hevc":
-                    copies[track.index].codec_context.codec_tag = "hvc1"
-            for packet in source.demux(tracks):
-                if packet.dts is not None:
-                    packet.stream = copies[packet.stream_index]
-                    result.mux(packet)
-    except (av.FFmpegError, ValueError):
-        return None
-    return replace(clip, content=content.getvalue()) if content.tell() else None
