@@ -250,21 +250,6 @@ def test_a_camcorder_keeps_its_date_in_its_pictures(make, out, tmp_path, strip):
     assert (message in out.read_bytes()) != strip
 
 
-def test_the_largest_of_two_video_tracks_is_enhanced(make, out, tmp_path):
-    with (
-        av.open(tmp_path / "two.mkv", "w") as both,
-        av.open(make("s.mkv", size=(16, 16))) as small,
-        av.open(make()) as big,
-    ):
-        tracks = [(clip, both.add_stream_from_template(clip.streams.video[0])) for clip in (small, big)]
-        for clip, track in tracks:
-            for packet in list(clip.demux())[:-1]:
-                packet.stream = track
-                both.mux(packet)
-    assert enhance_video(tmp_path / "two.mkv", out, REDDER).notes == ["not kept: video track"]
-    assert rgb(out).shape == (12, 64, 96, 3)
-
-
 @pytest.mark.parametrize("name", ["a.mp4", "a.mkv", "a.avi", "a.mts"])
 @pytest.mark.parametrize("damage", ["hole", "cut short"])
 def test_damage_is_read_through_and_counted(make, out, capfd, name, damage):

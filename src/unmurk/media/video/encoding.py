@@ -9,9 +9,9 @@ import av
 from av.container import OutputContainer
 from av.video.frame import PictureType
 
-from unmurk.media.video.formats import CODECS, default_codec
-from unmurk.media.video.frames import Layout, bits_of, chroma_of, display_matrix, side_data
-from unmurk.media.video.reading import Packet
+from unmurk.media.video.decoding import Packet
+from unmurk.media.video.formats import CODECS, QUICKTIME, default_codec, fits_h264
+from unmurk.media.video.frames import Layout, bits_of, chroma_of, chroma_siting, display_matrix, side_data
 
 # Without cpu-independent, x264's look-ahead gives other bytes from run to run on a CPU with AVX-512.
 _X264 = (
@@ -21,12 +21,7 @@ _X264 = (
 _LARGE, _X265_FEW_FRAMES = 4_200_000, ":frame-threads=1:bframes=1:rc-lookahead=2"
 _SMALLEST_SIDE = {"hevc": 16, "av1": 16}
 _PIXELS_IN_FLIGHT = 50_000_000  # Each encoder thread holds frames of its own, so large frames get fewer threads.
-_UNKEPT = {
-    "DOVI_METADATA": "Dolby Vision data",
-    "DYNAMIC_HDR_PLUS": "HDR10+ data",
-    "SPHERICAL": "the 360-degree projection tag",
-    "STEREO3D": "the stereo 3D tag",
-}
+_UNKEPT = {"DOVI_METADATA": "Dolby Vision data", "DYNAMIC_HDR_PLUS": "HDR10+ data"}
 
 
 class Encoder:
@@ -47,12 +42,16 @@ class Encoder:
         camera_messages: bool = False,
     ) -> None:
         muxer = container.format.name
-        name = codec or default_codec(muxer, bits_of(first))
-        self.layout = _layout(name, first)
+        # A feed stays H.264 at any size, as HEVC would not keep up with it.
+        is_large = not live and not fits_h264(first.width, first.height, rate)
+        name = codec or default_codec(muxer, needs_hevc=is_large or bits_of(first) > 8)
+        self.layout = _layout(name, muxer, first)
         step = 2 if CODECS[name].even_sizes else 1
         width, height = (max(side + side % step, _SMALLEST_SIDE.get(name, 1)) for side in (first.width, first.height))
         threads = min(threads if threads == 1 or live else threads + 1, max(2, _PIXELS_IN_FLIGHT // (width * height)))
         options = _options(name, quality, threads, live, side_data(first))
+        if siting := chroma_siting(first):
+            options["chroma_sample_location"] = str(siting)
         if camera_messages and name in ("h264", "hevc"):
             options["udu_sei"] = "1"
         if name == "hevc" and width * height > _LARGE and not live:
@@ -71,7 +70,7 @@ class Encoder:
         if aspect:
             context.sample_aspect_ratio = aspect
         stream.set_display_matrix(display_matrix(first))
-        if name == "hevc" and muxer in ("mp4", "mov"):
+        if name == "hevc" and muxer in QUICKTIME:
             context.codec_tag = "hvc1"  # Apple's players refuse the default, hev1.
         self._time_base, self._last_pts, self._frames = time_base, -sys.maxsize, 0
         self._durations: dict[int | None, int] = {}
@@ -85,6 +84,8 @@ class Encoder:
             self.notes.append(f"{bits_of(first)} bits are reduced to {self.layout.coding.bits}; codec ffv1 keeps them")
         if self.layout.pixel_format[3:6] < chroma_of(first) and not first.format.name.startswith("gray"):
             self.notes.append(f"colour is subsampled to {':'.join(self.layout.pixel_format[3:6])}; codec ffv1 keeps it")
+        if name == "ffv1" and self.layout.coding != Layout.of(first).coding:
+            self.notes.append("avi cannot tag colours, so they are converted to what players assume; mkv keeps them")
         if first.interlaced_frame and not interlaced:
             self.notes.append(f"both fields are kept, but {name} does not mark them as interlaced")
 
@@ -107,11 +108,14 @@ class Encoder:
         return packets
 
 
-def _layout(codec: str, frame: av.VideoFrame) -> Layout:
-    if codec == "ffv1":
-        return Layout.of(frame)
-    if codec == "prores":
-        return Layout.of(frame, "422", 10)
+def _layout(codec: str, muxer: str, frame: av.VideoFrame) -> Layout:
+    if codec == "ffv1":  # Only the container can say what its numbers mean.
+        own = Layout.of(frame)
+        if muxer != "avi" or own.untagged().coding == own.coding:
+            return own
+        return Layout.of(frame, bits=max(10, own.coding.bits)).untagged()  # In 8 bits, levels would merge.
+    if codec == "prores":  # It has no flag for the full range.
+        return Layout.of(frame, "422", 10).limited()
     return Layout.of(frame, "420", 8 if bits_of(frame) == 8 else 10)  # What phones decode.
 
 

@@ -16,7 +16,8 @@ from av.container import InputContainer
 
 from unmurk.addresses import check_port, redacted
 from unmurk.errors import UnmurkError, UsageError
-from unmurk.media.video.reading import ANY_TAGS, LOCAL_ONLY, as_fraction, frame_rate, main_video
+from unmurk.media.video.decoding import as_fraction, frame_rate, main_video
+from unmurk.media.video.opening import ANY_TAGS, LOCAL_ONLY
 
 CLOCK = Fraction(1, 90000)
 _SCHEMES = {

@@ -1,6 +1,7 @@
 """Which containers and codecs video is read from and written in."""
 
 from dataclasses import dataclass
+from fractions import Fraction
 from pathlib import Path
 
 from unmurk.errors import UnmurkError, UsageError
@@ -16,6 +17,7 @@ MUXERS = {
     ".m2ts": "mpegts",
     ".ts": "mpegts",
 }
+QUICKTIME = ("mp4", "mov")
 _ONLY_READ = (
     ".264 .265 .360 .3g2 .3gp .asf .dv .flv .gif .h264 .h265 .hevc .insv .m2t .m2v .mjpeg .mjpg .mod .mpeg .mpg .mxf"
     " .ogv .osv .qt .tod .vob .wmv .y4m"
@@ -34,7 +36,9 @@ UNREADABLE_CLIPS = {
 }
 """What each is, and a program that exports it. They count as clips, so that each is refused by name."""
 VIDEO_SUFFIXES = frozenset({*MUXERS, *_ONLY_READ.split(), *UNREADABLE_CLIPS})
-DEMUXERS = "mov,matroska,avi,mpegts,mpeg,mpegvideo,asf,gif,h264,hevc,mxf,mjpeg,jpeg_pipe,mpjpeg,flv,dv,ogg,yuv4mpegpipe"
+BARE_DEMUXERS = ("h264", "hevc", "mpegvideo", "mjpeg", "jpeg_pipe", "mpjpeg")
+"""Those of pictures with no container, and so with no timestamps."""
+DEMUXERS = ",".join(("mov,matroska,avi,mpegts,mpeg,asf,gif,mxf,flv,dv,ogg,yuv4mpegpipe", *BARE_DEMUXERS))
 """Playlists are left out: they would have FFmpeg open other files and addresses."""
 
 
@@ -67,7 +71,9 @@ def check_readable(source: Path) -> None:
 
 def result_suffix(source_suffix: str, codec: str | None = None) -> str:
     """A container for `codec` that plays on a phone, if any does: the source's own first, in the same letter case."""
-    own = [source_suffix] if MUXERS.get(source_suffix.lower()) in ("mp4", "mov") else []
+    own = [source_suffix] if MUXERS.get(source_suffix.lower()) in QUICKTIME else []
+    if source_suffix.lower() == ".mxf":  # Its 24-bit sound plays far more widely in a MOV.
+        own = [".mov"]
     muxers = CODECS[check_codec(codec) or "h264"].muxers
     return next(suffix for suffix in (*own, *MUXERS) if MUXERS[suffix.lower()] in muxers)
 
@@ -90,6 +96,18 @@ def quality_for(asked: int | None, strength: float) -> int:
     return asked or (70 if strength else 85)
 
 
+def check_rate(rate: float | None) -> None:
+    if rate is not None and not 0.01 <= rate <= 1000:
+        raise UsageError(f"the rate must be between 0.01 and 1000 frames a second, got {rate:g}")
+
+
+def exact_rate(rate: float) -> Fraction:
+    """A frame rate as people type it. 29.97, 23.976 and their kind stand for so many 1001ths."""
+    check_rate(rate)
+    ntsc = Fraction(6000 * round(rate * 1.001 / 6), 1001)
+    return ntsc if ntsc and rate % 1 and abs(ntsc - Fraction(rate)) < 0.005 else Fraction(rate).limit_denominator(1001)
+
+
 def check_codec(codec: str | None, muxer: str | None = None) -> str | None:
     """Raise `UsageError` for a wrong codec; return its name in `CODECS`."""
     if codec is None:
@@ -104,8 +122,14 @@ def check_codec(codec: str | None, muxer: str | None = None) -> str | None:
     return name
 
 
-def default_codec(muxer: str, bits: int) -> str:
-    """H.264 for 8 bits and HEVC for more, where the container can hold them."""
+def fits_h264(width: int, height: int, rate: Fraction) -> bool:
+    """Whether a clip is within level 5.2 and 4096 pixels a side, past which Windows and most phones decode none."""
+    blocks = -(-width // 16) * -(-height // 16)
+    return max(width, height) <= 4096 and blocks <= 36_864 and blocks * rate <= 2_073_600
+
+
+def default_codec(muxer: str, needs_hevc: bool) -> str:
+    """H.264, or HEVC for a clip that is too deep or large for it, where the container can hold them."""
     if muxer == "webm":
         return "vp9"
-    return "hevc" if bits > 8 and muxer in CODECS["hevc"].muxers else "h264"
+    return "hevc" if needs_hevc and muxer in CODECS["hevc"].muxers else "h264"

@@ -1,28 +1,32 @@
 """Decoded frames: what their numbers mean, and bringing them into a layout that the kernel and an encoder share."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import av
 import numpy as np
+from av.sidedata.sidedata import Type
 from av.video.reformatter import ColorPrimaries, ColorRange, Colorspace, ColorTrc, Interpolation, VideoReformatter
 
 from unmurk.planes import Coding, Planes
 
 # FFmpeg's AVColorSpace numbers, which PyAV does not name.
-_RGB, _BT709, _UNSPECIFIED = 0, 1, 2
+_RGB, _BT709, _UNSPECIFIED, _BT601, _BT2020 = 0, 1, 2, 6, 9
 _WEIGHTS = {
     _BT709: (0.2126, 0.0722),
     4: (0.30, 0.11),
     5: (0.299, 0.114),
-    6: (0.299, 0.114),
+    _BT601: (0.299, 0.114),
     7: (0.212, 0.087),
-    9: (0.2627, 0.0593),
+    _BT2020: (0.2627, 0.0593),
     10: (0.2627, 0.0593),
 }
+_SWS_MATRICES: dict[int | None, int] = {_BT709: Colorspace.ITU709, _BT601: Colorspace.ITU601}
+_CENTRE = 2  # As an AVChromaLocation.
 _HDR: dict[int, str] = {ColorTrc.ARIB_STD_B67: "hlg", ColorTrc.SMPTE2084: "pq"}
 # swscale's default rounding darkens a picture by about a level.
-EXACT = Interpolation.BICUBIC | Interpolation.ACCURATE_RND | Interpolation.FULL_CHR_H_INT | Interpolation.FULL_CHR_H_INP
+_ACCURATE_RND, _FULL_CHR_H_INT, _FULL_CHR_H_INP = 0x40000, 0x2000, 0x4000  # PyAV 17 does not name them.
+EXACT = Interpolation.BICUBIC | _ACCURATE_RND | _FULL_CHR_H_INT | _FULL_CHR_H_INP
 # The signs of a display matrix's top-left four entries, for each EXIF orientation but the first.
 _ORIENTATIONS = {
     (-1, 0, 0, 1): 2,
@@ -37,7 +41,7 @@ _ORIENTATIONS = {
 
 def side_data(frame: av.VideoFrame) -> dict[str, bytes]:
     """What travels with a frame, by FFmpeg's name for each kind."""
-    return {kind.name: bytes(frame.side_data[kind]) for kind in frame.side_data}
+    return {kind.name: bytes(found) for kind in Type if (found := frame.side_data.get(kind)) is not None}
 
 
 def display_matrix(frame: av.VideoFrame) -> list[int] | None:
@@ -62,6 +66,17 @@ def chroma_of(frame: av.VideoFrame) -> str:
     return "422" if frame.format.chroma_height(16) == 16 else "420"
 
 
+def chroma_siting(frame: av.VideoFrame) -> int:
+    """Where colour samples lie among the others, in any layout of the frame, as an AVChromaLocation; 0 if unknown."""
+    stated = getattr(frame, "chroma_location", 0)  # From PyAV 19.
+    return stated or (_CENTRE if chroma_of(frame) == "444" or frame.format.name.startswith("yuvj") else 0)
+
+
+def _assumed_matrix(width: int, height: int) -> int:
+    """Players take an untagged clip for BT.709 if it is high definition, and for BT.601 if not."""
+    return _BT709 if width >= 1280 or height > 576 else _BT601
+
+
 def _is_rgb(frame: av.VideoFrame) -> bool:
     return frame.format.is_rgb or frame.format.has_palette or frame.format.is_bayer
 
@@ -80,6 +95,8 @@ class Layout:
     coding: Coding
     tags: dict[str, int]
     """The four colour tags, by their names on a frame or an encoder."""
+    _new_matrix: int | None = None
+    """The matrix to which frames are converted, if they do not keep their own."""
     _reformatter: VideoReformatter = field(default_factory=VideoReformatter)
 
     @classmethod
@@ -95,22 +112,37 @@ class Layout:
         if _is_full_range(frame):
             tags["color_range"] = ColorRange.JPEG
         hdr = _HDR.get(frame.color_trc)
-        # Players take an untagged clip for BT.709 if it is high definition, and for BT.601 if not.
-        guess = 9 if hdr else _BT709 if frame.width >= 1280 or frame.height > 576 else 6
+        guess = _BT2020 if hdr else _assumed_matrix(frame.width, frame.height)
         weights = _WEIGHTS.get(tags["colorspace"], _WEIGHTS[guess])
         coding = Coding(*weights, bits, _is_full_range(frame), hdr, frame.color_primaries != ColorPrimaries.BT709)
-        return cls(frame.width, frame.height, f"yuv{chroma}p{f'{bits}le' if bits > 8 else ''}", coding, tags)
+        pixel_format = f"yuv{chroma}p{f'{bits}le' if bits > 8 else ''}"
+        return cls(frame.width, frame.height, pixel_format, coding, tags, _BT709 if _is_rgb(frame) else None)
+
+    def limited(self) -> Self:
+        """This layout in the limited range."""
+        coding = self.coding._replace(full_range=False)
+        return replace(self, coding=coding, tags=self.tags | {"color_range": ColorRange.MPEG})
+
+    def untagged(self) -> Self:
+        """This layout with the range and the matrix that a player assumes when it is told none."""
+        matrix, layout = _assumed_matrix(self.width, self.height), self.limited()
+        red, blue = _WEIGHTS[matrix]
+        if (red, blue) == (self.coding.red_weight, self.coding.blue_weight):
+            return layout
+        coding = layout.coding._replace(red_weight=red, blue_weight=blue)
+        return replace(layout, coding=coding, tags=layout.tags | {"colorspace": matrix}, _new_matrix=matrix)
 
     def conform(self, frame: av.VideoFrame) -> av.VideoFrame:
         """`frame` in this layout, and safe to write to: the decoder may still be predicting from its own copy."""
         found = frame.width, frame.height, frame.format.name.replace("yuvj", "yuv"), _is_full_range(frame)
-        if found != (self.width, self.height, self.pixel_format, self.coding.full_range):
+        if self._new_matrix or found != (self.width, self.height, self.pixel_format, self.coding.full_range):
             frame = self._reformatter.reformat(
                 frame,
                 self.width,
                 self.height,
                 self.pixel_format,
-                dst_colorspace=Colorspace.ITU709 if _is_rgb(frame) else None,
+                dst_colorspace=_SWS_MATRICES.get(self._new_matrix),
+                src_color_range=ColorRange.JPEG if _is_full_range(frame) else frame.color_range,
                 dst_color_range=ColorRange.JPEG if self.coding.full_range else ColorRange.MPEG,
                 interpolation=EXACT,
                 threads=1,

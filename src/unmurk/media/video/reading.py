@@ -1,87 +1,84 @@
 """Reading a clip to its end through whatever damage it has, and counting what was lost."""
 
-from collections import deque
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections import Counter, deque
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
 from fractions import Fraction
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import av
 from av.container import InputContainer
-from av.stream import Disposition
+from av.stream import Stream
 
 from unmurk.errors import UnmurkError
-from unmurk.media.video.formats import DEMUXERS, check_readable
+from unmurk.media.video.clock import Clock
+from unmurk.media.video.decoding import Decoder, Packet, as_fraction, frame_rate, main_video, prepare
+from unmurk.media.video.formats import BARE_DEMUXERS, check_readable, exact_rate
+from unmurk.media.video.opening import Opener, demuxer_of, parts_of
 from unmurk.threads import thread_count
 
-MAX_PIXELS = 8192 * 8192
-LOCAL_ONLY = {"format_whitelist": DEMUXERS, "protocol_whitelist": "file"}
-ANY_TAGS: dict[str, Any] = {"metadata_errors": "replace"} if av.__version__.startswith("18.") else {}
-"""PyAV 18 refuses a file whose tags are not UTF-8 without this option, and later releases refuse the option."""
 _MOST_THREADS = 4  # Enough to outrun any encoder; each holds frames of its own.
-_STILL_BRANDS = ("heic", "heix", "mif1", "avif")
-_CLOCK_JUMP = (-0.5, 10.0)  # Seconds back and ahead beyond which an MPEG stream's clock was reset.
 _MATROSKA_OVERHEAD = 256  # Bytes between two blocks, at most, unless the demuxer skipped damage.
+_PACKETS_COUNTED = 200  # Enough to tell a moving track from one of stills.
 
-Packet: TypeAlias = "av.Packet[Any]"
-Item: TypeAlias = "av.VideoFrame | Packet"
-
-
-def main_video(container: InputContainer, threads: int) -> av.VideoStream:
-    """The largest video track that is not a cover picture, ready to decode."""
-    tracks = [track for track in container.streams.video if not track.disposition & Disposition.attached_pic]
-    if not tracks:
-        raise UnmurkError("it holds no video")
-    tracks = [track for track in tracks if track.codec_context is not None]
-    if not tracks:
-        raise UnmurkError("there is no decoder for its video")
-    video = max(tracks, key=lambda track: track.codec_context.width * track.codec_context.height)
-    decoder = video.codec_context
-    if decoder.width * decoder.height > MAX_PIXELS:
-        raise UnmurkError(f"its frames, {decoder.width} x {decoder.height}, are larger than the limit of 8192 x 8192")
-    decoder.options, decoder.thread_count = {"max_pixels": str(2 * MAX_PIXELS)}, threads
-    return video
+Role: TypeAlias = tuple[str, int]
+"""A track's type and its place among those of that type, which last when the next recording has other numbers."""
+MAIN: Role = ("video", 0)
 
 
-def as_fraction(ratio: Any) -> Fraction | None:
-    """One of FFmpeg's ratios, which PyAV 19 gives in a 32-bit type of its own; None if it is unknown."""
-    return Fraction(ratio.numerator, ratio.denominator) if ratio else None
+@dataclass
+class Track:
+    stream: Stream
+    """Its first appearance."""
+    varies: bool = False
+    """Whether a later recording codes it in another way."""
 
 
-def frame_rate(video: av.VideoStream) -> Fraction:
-    """The nominal rate; timestamps say when each frame is shown."""
-    rates = map(as_fraction, (video.guessed_rate, video.average_rate))
-    return next((rate for rate in rates if rate and rate <= 1000), Fraction(25))
+class Carried(NamedTuple):
+    """A packet of a track that is not enhanced."""
+
+    role: Role
+    packet: Packet
+
+
+class LensFrame(NamedTuple):
+    """A frame of a second lens or eye: of a moving track that has the main one's form."""
+
+    role: Role
+    frame: av.VideoFrame
+
+
+Item: TypeAlias = av.VideoFrame | LensFrame | Carried
 
 
 class Clip:
-    """An open video file. Iterate once, for its frames and the packets of its other tracks, in file order."""
+    """An open video file. Iterate once, for its frames and what its other tracks hold, in file order."""
 
-    def __init__(self, container: InputContainer, threads: int) -> None:
-        if container.metadata.get("major_brand") in _STILL_BRANDS:
-            raise UnmurkError("it is a HEIF or AVIF photo, not a clip")
-        self.container = container
-        self.video = main_video(container, threads)
-        self.video.codec_context.thread_type = "AUTO"
-        self.rate, self.aspect = frame_rate(self.video), as_fraction(self.video.sample_aspect_ratio)
-        self.time_base = as_fraction(self.video.time_base) or 1 / self.rate
-        self.seconds = self._stated_seconds = max(container.duration or 0, 0) / av.time_base
-        self._demuxer = container.format.name.split(",")[0]
-        # An MPEG stream's clock starts anywhere; in other containers a late start would be shown as a pause.
-        self._own_clock = self._demuxer in ("mpegts", "mpeg")
-        self.start = Fraction(container.start_time or 0, av.time_base)
-        self._shift = -self.start if self._own_clock else Fraction(0)
-        self.start += self._shift
-        if self._demuxer == "matroska" and 0 < self.start < self.seconds:
+    def __init__(self, parts: Sequence[Opener], stack: ExitStack, threads: int, rate: float | None) -> None:
+        self._stack, self._threads = stack, threads
+        self.tracks: dict[Role, Track] = {}
+        self._notes: list[str] = []
+        self._later: list[Opener] = []
+        self.container, counts = self._survey(parts)
+        self.video = video = main_video(self.container, threads, counts)
+        self.lenses = [MAIN]
+        """The tracks that are decoded, the main one first."""
+        self._demuxer = demuxer_of(self.container)
+        self._set_rate(rate)
+        self.aspect = as_fraction(video.sample_aspect_ratio)
+        # An MPEG stream's clock starts anywhere. Elsewhere, time before zero is what an editor or an encoder cut off.
+        self._may_jump = self._demuxer in ("mpegts", "mpeg")
+        self.start = _start_of(self.container) if self._may_jump else max(_start_of(self.container), Fraction(0))
+        """The time, on the source's clock, that is zero in the result."""
+        self.seconds = 0.0 if self._demuxer in BARE_DEMUXERS else max(self.container.duration or 0, 0) / av.time_base
+        if self._demuxer == "matroska" and self.start < self.seconds:
             self.seconds -= self.start  # It counts from zero, however late it starts.
-        self._packets = self._expected = self._frames = self._failures = self._concealed = 0
         self._damaged = False
-        self._ends: dict[int, Fraction] = {}
-        self._shifts: dict[int, Fraction] = {}
-        self._last_pts: int | None = None
-        self._items = self._read()
+        self._rewind()
+        self._items = self._read_all()
         self._ahead: deque[Item] = deque()
         for item in self._items:
             self._ahead.append(item)
@@ -91,125 +88,188 @@ class Clip:
         else:
             raise UnmurkError("none of its frames can be decoded")
 
+    def _survey(self, parts: Sequence[Opener]) -> tuple[InputContainer, Counter[int]]:
+        """Learn the tracks of every recording. Returns the first that holds video, with its counts of frames."""
+        first, failure = None, None
+        for part in parts:
+            with ExitStack() as opened:
+                try:
+                    container = opened.enter_context(part())
+                    counts = _count_frames(container, part)
+                    roles = _roles(container, main_video(container, self._threads, counts))
+                except UnmurkError as error:
+                    failure = failure or error
+                    continue
+                if roles.keys() - self.tracks.keys():
+                    self._stack.push(opened.pop_all())
+                for role, stream in roles.items():
+                    track = self.tracks.setdefault(role, Track(stream))
+                    track.varies |= _form(track.stream) != _form(stream)
+                if first:
+                    self._later.append(part)
+                first = first or (container, counts)
+        if first is None:
+            raise failure or UnmurkError("it holds no video")
+        if failure:
+            self._notes.append(f"not kept: one of the recordings joined in it, as {failure}")
+        return first
+
+    def _set_rate(self, asked: float | None) -> None:
+        bare = self._demuxer in BARE_DEMUXERS
+        self.rate = exact_rate(asked) if bare and asked else frame_rate(self.video)
+        self._timed = not (bare and asked)
+        self.time_base = (as_fraction(self.video.time_base) if self._timed else None) or 1 / self.rate
+        if asked and not bare:
+            self._notes.append("its frames have timestamps, so the rate that was given is not used")
+        elif bare and not asked and not self.video.codec_context.framerate:
+            self._notes.append(f"it states no frame rate, so {float(self.rate):g} a second is assumed; --rate sets it")
+
+    def _rewind(self) -> None:
+        self._clock = Clock(self.start, self._may_jump)
+        self._decoders = {role: Decoder(self.rate, self.time_base, self._timed) for role in self.lenses}
+
     def __iter__(self) -> Iterator[Item]:
         return chain((self._ahead.popleft() for _ in range(len(self._ahead))), self._items)
 
     def time_of(self, frame: av.VideoFrame) -> float:
         """Seconds from the start of the clip."""
-        return float((frame.pts or 0) * self.time_base - self.start)
+        return float((frame.pts or 0) * self.time_base)
 
     def frames_from(self, seconds: float) -> Iterator[av.VideoFrame]:
         """Frames from the last key frame at or before a time. They may start later in a file with no index."""
-        self.container.seek(int((self.start - self._shift + Fraction(seconds)) / self.time_base), stream=self.video)
-        self._ends, self._shifts, self._last_pts = {}, {}, None
-        return (item for item in self._read() if isinstance(item, av.VideoFrame))
+        self.container.seek(int((self.start + Fraction(seconds)) / self.time_base), stream=self.video)
+        self._rewind()
+        return (item for item in self._read(self.container, self.video) if isinstance(item, av.VideoFrame))
+
+    @property
+    def notes(self) -> list[str]:
+        """After the last frame: what had to be assumed about its times."""
+        return self._notes + self._clock.notes
 
     @property
     def unreadable_frames(self) -> int:
         """After the last frame: how many were missing, or were patched up by the decoder."""
         # A packet is not always a frame: it can be one field, or a VP8 picture that is never shown.
         one_each = not self.first_frame.interlaced_frame and self.video.name != "vp8"
-        undecoded = self._expected - self._frames if one_each else 0
-        return max(undecoded, self._failures) + self._concealed + self._skipped() + max(0, self._cut_off())
+        spoilt = sum(
+            max((decoder.expected - decoder.frames) * one_each, decoder.failures) + decoder.concealed
+            for decoder in self._decoders.values()
+        )
+        return spoilt + self._skipped() + max(0, self._cut_off())
 
     def _skipped(self) -> int:
         # Gaps in time may be a variable frame rate; in a damaged file they are what the demuxer passed over.
-        if self._demuxer == "mov" or not (self._damaged or self._failures or self._concealed):
+        main = self._decoders[MAIN]
+        if self._demuxer in ("mov", *BARE_DEMUXERS) or not (self._damaged or main.failures or main.concealed):
             return 0
-        span = self._ends.get(self.video.index, 0) - (self.first_frame.pts or 0) * self.time_base
-        return max(0, round(span * self.rate) - self._packets)
+        span = self._clock.ends.get(MAIN, 0) - (self.first_frame.pts or 0) * self.time_base
+        return max(0, round(span * self.rate) - main.packets)
 
     def _cut_off(self) -> int:
         if self._demuxer == "mov":  # Unlike the header's count, the index allows for edit lists.
-            return len(self.video.index_entries) - self._packets
+            return len(self.video.index_entries) - self._decoders[MAIN].packets
         if self._demuxer == "avi":
-            reached = round(self._ends.get(self.video.index, 0) / self.time_base)
+            reached = round((self._clock.ends.get(MAIN, 0) + self.start) / self.time_base)
             return int((self.video.frames - reached) * self.time_base * self.rate)
-        missing = self._stated_seconds - max(self._ends.values(), default=0)
-        return round(missing * self.rate) if self._demuxer == "matroska" and missing > 0.3 else 0
+        missing = self.seconds - self._clock.now
+        return round(missing * self.rate) if self._demuxer in ("matroska", "mxf") and missing > 0.3 else 0
 
-    def _read(self) -> Iterator[Item]:
-        for packet in self._demux():
-            if packet.stream_index == self.video.index:
-                self._packets += 1
-                self._expected += not packet.is_discard
-                yield from self._decode(packet)
-            else:
-                yield packet
-        yield from self._decode(None)
+    def _read_all(self) -> Iterator[Item]:
+        yield from self._read(self.container, self.video)
+        for part in self._later:
+            with part() as container:
+                self._clock.join(_start_of(container))
+                yield from self._read(container, main_video(container, self._threads, _count_frames(container, part)))
 
-    def _demux(self) -> Iterator[Packet]:
+    def _read(self, container: InputContainer, video: av.VideoStream) -> Iterator[Item]:
+        streams = _roles(container, video)
+        roles = {stream.index: role for role, stream in streams.items()}
+        lenses = {role: lens for role in self.lenses if isinstance(lens := streams.get(role), av.VideoStream)}
+        for role in lenses.keys() - {MAIN}:
+            if not lenses[role].codec_context.is_open:
+                prepare(lenses[role], self._threads)
+        for packet in self._demux(container):
+            role = roles[packet.stream_index]
+            self._retime(role, packet)
+            yield from self._decode(role, lenses[role], packet) if role in lenses else [Carried(role, packet)]
+        for role, lens in lenses.items():
+            yield from self._decode(role, lens, None)
+
+    def _decode(self, role: Role, video: av.VideoStream, packet: "Packet | None") -> Iterator[Item]:
+        frames = self._decoders[role].decode(video, packet)
+        return frames if role == MAIN else (LensFrame(role, frame) for frame in frames)
+
+    def _demux(self, container: InputContainer) -> Iterator[Packet]:
         position = None
         try:
-            for packet in self.container.demux():
+            for packet in container.demux():
                 if not packet.size:
                     continue
                 if self._demuxer == "matroska" and packet.pos is not None:
                     self._damaged |= position is not None and packet.pos > position + _MATROSKA_OVERHEAD
                     position = max(packet.pos, position or 0) + packet.size
                 self._damaged |= packet.is_corrupt
-                self._retime(packet)
                 yield packet
         except av.FFmpegError as error:
             if isinstance(error, OSError):
                 raise UnmurkError(f"reading stopped part-way: {error.strerror}") from error
-            self._failures += 1
+            self._decoders[MAIN].failures += 1
 
-    def _retime(self, packet: Packet) -> None:
-        """Put the packet on the result's clock, and note how far its track has come."""
+    def _retime(self, role: Role, packet: Packet) -> None:
+        """Put the packet on the result's clock."""
+        tick = as_fraction(packet.time_base) or self.time_base
         stamp = packet.pts if packet.dts is None or self._demuxer == "matroska" else packet.dts
+        if role[0] in ("video", "data") and not packet.duration:  # An MP4 hides a last packet that takes no time.
+            packet.duration = max(1, round(1 / (self.rate * tick)))
         if stamp is None:
+            if role[0] == "data":  # Telemetry that is not stamped belongs to the pictures around it.
+                packet.pts = packet.dts = round(self._clock.now / tick)
             return
-        index, stated = packet.stream_index, stamp * packet.time_base
-        shift = self._shifts.setdefault(index, self._shift)
-        end = self._ends.get(index, stated + shift)
-        restartable = self._own_clock and self.container.streams[index].type in ("video", "audio")
-        if restartable and not _CLOCK_JUMP[0] < stated + shift - end < _CLOCK_JUMP[1]:
-            # To stay in sync, follow a track that has already crossed the join.
-            fitting = (other for other in self._shifts.values() if 0 <= stated + other - end < 1)
-            shift = self._shifts[index] = next(fitting, end - stated)
-        length = (packet.duration or 0) * packet.time_base or 1 / self.rate
-        self._ends[index] = max(end, stated + shift + length)
-        if ticks := round(shift / packet.time_base):
+        length = (packet.duration or 0) * tick or 1 / self.rate
+        shift = self._clock.shift_for(role, stamp * tick, length, steady=role[0] in ("video", "audio"))
+        if ticks := round(shift / tick):
             packet.pts, packet.dts = (None if old is None else old + ticks for old in (packet.pts, packet.dts))
 
-    def _decode(self, packet: "Packet | None") -> Iterator[av.VideoFrame]:
-        # At the end, a bad frame can hide good ones behind it, so draining is tried again until it is over.
-        for _ in range(1 if packet is not None else 32):
-            try:
-                frames = self.video.decode(packet)
-            except av.EOFError:
-                return
-            except av.FFmpegError:
-                self._failures += 1
-                continue
-            for frame in frames:
-                self._frames += 1
-                self._concealed += frame.is_corrupt
-                yield self._stamped(frame)
 
-    def _stamped(self, frame: av.VideoFrame) -> av.VideoFrame:
-        usual = max(1, round(1 / (self.rate * self.time_base)))
-        pts = frame.best_effort_timestamp
-        if self._last_pts is not None and (pts is None or pts <= self._last_pts):
-            pts = self._last_pts + (usual if pts is None else 1)
-        frame.pts = self._last_pts = pts or 0
-        frame.time_base, frame.duration = self.time_base, frame.duration or usual
-        return frame
+def _start_of(container: InputContainer) -> Fraction:
+    return Fraction(container.start_time or 0, av.time_base)
+
+
+def _count_frames(container: InputContainer, opener: Opener) -> Counter[int]:
+    """How many of the first frames are in each video track, where that is needed to choose between them."""
+    counts: Counter[int] = Counter()
+    if len(container.streams.video) > 1 and not all(track.frames for track in container.streams.video):
+        with opener() as again, suppress(av.FFmpegError):
+            packets = (packet for packet in again.demux(again.streams.video) if packet.size)
+            counts.update(packet.stream_index for packet in islice(packets, _PACKETS_COUNTED))
+    return counts
+
+
+def _roles(container: InputContainer, video: av.VideoStream) -> dict[Role, Stream]:
+    roles: dict[Role, Stream] = {}
+    places: Counter[str] = Counter()
+    for stream in sorted(container.streams, key=lambda stream: stream is not video):
+        roles[stream.type, places[stream.type]] = stream
+        places[stream.type] += 1
+    return roles
+
+
+def _form(stream: Stream) -> list[object]:
+    """What packets must share to go into one track."""
+    details = ("width", "height", "pix_fmt", "sample_rate", "channels")
+    return [stream.codec_context and stream.name, *(getattr(stream.codec_context, name, None) for name in details)]
 
 
 @contextmanager
-def open_clip(path: Path, threads: int | None) -> Iterator[Clip]:
-    """Open a video file, or raise `UnmurkError` with the cause."""
+def open_clip(path: Path, threads: int | None, rate: float | None = None, *, glance: bool = False) -> Iterator[Clip]:
+    """Open a video file, or raise `UnmurkError` with the cause. `rate` is for a stream that has no timestamps.
+
+    A `glance` is enough for single frames: it does not search the whole file for tracks that start late.
+    """
     check_readable(path)
-    try:
-        container = av.open(f"file:{path}", container_options=LOCAL_ONLY, **ANY_TAGS)
-    except av.FFmpegError as error:
-        cause = error.strerror if isinstance(error, FileNotFoundError | IsADirectoryError | PermissionError) else None
-        raise UnmurkError(f"cannot read {path}: {cause or 'it is not a video, or is damaged or unfinished'}") from error
-    with container:
+    with ExitStack() as stack:
         try:
-            clip = Clip(container, min(thread_count(threads), _MOST_THREADS))
+            clip = Clip(parts_of(path, glance), stack, min(thread_count(threads), _MOST_THREADS), rate)
         except UnmurkError as error:
             raise UnmurkError(f"cannot read {path}: {error}") from error
         yield clip

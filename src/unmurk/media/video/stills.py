@@ -15,13 +15,13 @@ from unmurk.planes import Planes
 
 def clip_seconds(source: Path) -> float:
     """How long a clip plays."""
-    with open_clip(source, 1) as clip:
+    with open_clip(source, 1, glance=True) as clip:
         return _length(clip)
 
 
 def sample_planes(source: Path, count: int, threads: int | None = None) -> Iterator[tuple[Planes, int]]:
     """Up to `count` frames spread evenly over a clip, as stored and each with its orientation."""
-    with open_clip(source, 1) as clip:
+    with open_clip(source, 1, glance=True) as clip:
         length = _length(clip)
         count = min(count, max(1, round(length * clip.rate)))
     for index in range(count):
@@ -32,7 +32,7 @@ def planes_at(source: Path, seconds: float, threads: int | None = None) -> tuple
     """The frame on show at a time, as stored and with its orientation."""
     if not np.isfinite(seconds):
         raise UsageError(f"a time in a clip must be a finite number of seconds, got {seconds}")
-    with open_clip(source, threads) as clip:
+    with open_clip(source, threads, glance=True) as clip:
         frame = _seek(clip, seconds) or _last_by(clip, iter(clip), seconds) or clip.first_frame
         layout = Layout.of(frame)
         return layout.planes(layout.conform(frame)), orientation_of(clip.first_frame)

@@ -1,104 +1,182 @@
-"""Carrying a clip's other tracks into the result: sound, subtitles and telemetry."""
+"""Carrying a clip's other tracks into the result: sound, subtitles, telemetry and further pictures."""
 
 import io
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from fractions import Fraction
+from functools import partial
 from typing import Any
 
 import av
 from av.container import OutputContainer
 from av.stream import Discard, Disposition, Stream
 
+from unmurk.media.video import descriptions
+from unmurk.media.video.decoding import Packet, as_fraction
+from unmurk.media.video.formats import QUICKTIME
 from unmurk.media.video.metadata import kept_tags
-from unmurk.media.video.reading import Packet
+from unmurk.media.video.movie import Edit, entry_of
+from unmurk.media.video.reading import Role, Track
 
-# The timecode and chapter tracks are written anew, and GoPro's recovery track describes the old file's bytes.
-_REBUILT = ("GoPro TCD", "GoPro SOS")
+# Timecode is written anew. The others, GoPro's recovery track among them, describe the old file's bytes.
+_REBUILT = (b"tmcd", b"fdsc", b"rtp ", b"mp4s")
 
 
 class Tracks:
-    """Copies each track that the container can hold, and re-encodes sound that it cannot."""
+    """Copies each track that the container can hold, and re-encodes sound that it cannot.
 
-    def __init__(self, container: OutputContainer, sources: Iterable[Stream], strip_location: bool) -> None:
-        self._container = container
-        self._copies: dict[int, Stream] = {}
-        self._recoded: dict[int, av.AudioStream] = {}
-        self._last_dts: dict[int, int] = {}
+    `originals` are an MP4's or MOV's track boxes, and `numbers` the result's numbers for its tracks so far.
+    """
+
+    def __init__(
+        self,
+        container: OutputContainer,
+        sources: Mapping[Role, Track],
+        originals: Mapping[int, bytes],
+        numbers: Mapping[int, int],
+        strip_location: bool,
+    ) -> None:
+        self._container, self._muxer, self._numbers = container, container.format.name, dict(numbers)
+        self._copies: dict[Role, Stream] = {}
+        self._recoded: dict[Role, _Recoder] = {}
+        self._last_dts: dict[Role, int] = {}
         self.notes: list[str] = []
-        for source in sources:
-            self._add(source, strip_location)
+        self.edits: dict[int, Edit] = {}
+        """For an MP4 or MOV, what each track's box needs once the file is written."""
+        for role, source in sources.items():
+            self._add(role, source, originals.get(source.stream.id, b""), strip_location)
 
-    def _add(self, source: Stream, strip_location: bool) -> None:
-        muxer, handler = self._container.format.name, source.metadata.get("handler_name", "").strip()
+    def _add(self, role: Role, track: Track, original: bytes, strip_location: bool) -> None:
+        source = track.stream
         is_chapters = source.discard == Discard.all
-        if is_chapters or (source.type == "data" and (handler.endswith(_REBUILT) or "timecode" in source.metadata)):
+        if is_chapters or entry_of(original)[0] in _REBUILT:
             return
-        if strip_location and source.type in ("data", "subtitle", "attachment"):
-            # Action cameras write their position into a data track, and drones into subtitles.
-            self.notes.append(f"{source.type} tracks are left out, as they can hold a location")
+        handler = source.metadata.get("handler_name", "").strip()
+        what = "cover picture" if source.disposition & Disposition.attached_pic else f"{source.type} track"
+        what += f" {handler!r}" if handler else ""
+        if strip_location and source.type != "audio":
+            # Action cameras write their position into a data track, drones into subtitles, camcorders into pictures.
+            further = "further " * (source.type == "video")
+            self.notes.append(f"{further}{source.type} tracks are left out, as they can hold a location")
             return
-        if _can_copy(source, muxer):
-            track = self._copies[source.index] = self._container.add_stream_from_template(source)
-            if isinstance(track, av.AudioStream) and "pcm" in str(track.name):
-                pcm = track.codec_context
-                if "channels" in pcm.layout.name:  # AVI and MKV only count the speakers; MP4 must name them.
-                    pcm.layout = f"{pcm.channels}c"
-        elif isinstance(source, av.AudioStream) and (decoder := source.codec_context) is not None and decoder.channels:
-            codec = "libopus" if muxer == "webm" else "aac"
-            rate = decoder.rate if codec == "aac" and decoder.rate == 44100 else 48000
-            layout = {1: "mono", 6: "5.1", 8: "7.1"}.get(decoder.channels, "stereo")
-            sound = self._container.add_stream(codec, rate, layout=layout, bit_rate=96_000 * decoder.channels)
-            assert isinstance(sound, av.AudioStream)
-            track = self._recoded[source.index] = sound
-            self.notes.append(f"{muxer} cannot hold {source.name} sound, so it is re-encoded as {track.name}")
+        edit: Edit | None = None
+        if not track.varies and _can_copy(source, self._muxer):
+            copy, edit = self._copy(source, original)
+            self._copies[role] = copy
+        elif isinstance(source, av.AudioStream) and source.codec_context and source.codec_context.channels:
+            self._recoded[role] = _Recoder(self._container, source.codec_context)
+            copy = self._recoded[role].track
+            cause = "its sound changes format" if track.varies else f"{self._muxer} cannot hold {source.name} sound"
+            self.notes.append(f"{cause}, so it is re-encoded as {copy.name}")
+        elif self._muxer in QUICKTIME and (edit := self._description(source, original)):
+            tick = as_fraction(source.time_base) or Fraction(1, 90000)
+            copy = self._copies[role] = descriptions.add_carrier(self._container, tick)
         else:
-            what = "cover picture" if source.disposition & Disposition.attached_pic else f"{source.type} track"
-            self.notes.append(f"not kept: {what}{f' {handler!r}' if handler else ''}")
+            self.notes.append(f"not kept: {what}")
             return
-        track.metadata.update(kept_tags(source.metadata, strip_location))
-        track.disposition = source.disposition
+        copy.metadata.update(kept_tags(source.metadata, strip_location))
+        copy.disposition = source.disposition
+        if source.type == "video":
+            copy.disposition &= ~Disposition.default
+            self.notes.append(f"a further {what} is copied as it is, not enhanced")
+        self._numbers[source.id] = number_of(copy)
+        if edit:
+            self.edits[number_of(copy)] = edit
 
-    def write(self, packet: Packet) -> None:
-        index = packet.stream_index
-        if index in self._recoded:
-            frames: list[Any] = []
-            with suppress(av.FFmpegError):
-                frames = packet.decode()
-            for frame in frames:
-                self._mux(index, self._recoded[index].encode(frame))
-        elif index in self._copies:
-            packet.stream = self._copies[index]
-            self._mux(index, [packet])
+    def _copy(self, source: Stream, original: bytes) -> tuple[Stream, Edit | None]:
+        copy = self._container.add_stream_from_template(source, opaque=True)
+        if isinstance(copy, av.VideoStream) and copy.name == "hevc" and self._muxer in QUICKTIME:
+            copy.codec_context.codec_tag = "hev1" if entry_of(original)[0] == b"hev1" else "hvc1"
+        if not isinstance(copy, av.AudioStream):
+            return copy, None
+        sound = copy.codec_context
+        if "pcm" in sound.name and "channels" in sound.layout.name:
+            sound.layout = f"{sound.channels}c"  # AVI and MKV only count the speakers; MP4 must name them.
+        if self._muxer == "mp4" and sound.name in descriptions.PCM_NAMES and sound.rate < 2**16:
+            name = descriptions.PCM_NAMES[sound.name]
+            plain = partial(descriptions.as_plain_pcm, name=name, channels=sound.channels, rate=sound.rate)
+            return copy, lambda box: descriptions.with_ambisonics(plain(box), original)
+        return copy, partial(descriptions.with_ambisonics, original=original)
+
+    def _description(self, source: Stream, original: bytes) -> Edit | None:
+        """What makes a carrier of the packets of a track that FFmpeg does not know into that track."""
+        if source.type != "video" and descriptions.can_carry(original):
+            return partial(descriptions.as_original, original=original, numbers=self._numbers)
+        return descriptions.as_klv if source.type == "data" and source.name == "klv" else None
+
+    def write(self, role: Role, packet: Packet) -> None:
+        if role in self._recoded:
+            self._mux(role, self._recoded[role].encode(packet))
+        elif role in self._copies:
+            packet.stream = self._copies[role]
+            self._mux(role, [packet])
 
     def finish(self) -> None:
-        for index, sound in self._recoded.items():
-            self._mux(index, sound.encode(None))
+        for role, recoder in self._recoded.items():
+            self._mux(role, recoder.track.encode(None))
 
-    def _mux(self, index: int, packets: Iterable[Packet]) -> None:
+    def _mux(self, role: Role, packets: Iterable[Packet]) -> None:
         for packet in packets:
             # Muxers refuse a clock that stands still or runs back, as it does where two recordings were joined.
-            last = self._last_dts.get(index)
+            last = self._last_dts.get(role)
             if last is not None and (packet.dts is None or packet.dts <= last):
-                packet.pts = packet.dts = last + ((packet.duration or 1) if packet.dts is None else 1)
-            self._last_dts[index] = packet.dts or 0
+                dts = last + ((packet.duration or 1) if packet.dts is None else 1)
+                packet.pts, packet.dts = max(dts, packet.pts or dts), dts
+            if packet.dts is not None or role[0] != "video":  # Matroska gives reordered pictures none at first.
+                self._last_dts[role] = packet.dts or 0
             self._container.mux(packet)
+
+
+class _Recoder:
+    """A sound track that is encoded anew, from packets whose codec, rate and channels may change."""
+
+    def __init__(self, container: OutputContainer, first: av.AudioCodecContext) -> None:
+        codec = "libopus" if container.format.name == "webm" else "aac"
+        rate = first.rate if codec == "aac" and first.rate == 44100 else 48000
+        layout = {1: "mono", 6: "5.1", 8: "7.1"}.get(first.channels, "stereo")
+        track = container.add_stream(codec, rate, layout=layout, bit_rate=96_000 * first.channels)
+        assert isinstance(track, av.AudioStream)
+        self.track = track
+        self._resamplers: dict[tuple[object, ...], av.AudioResampler] = {}
+
+    def encode(self, packet: Packet) -> list[Packet]:
+        encoder, packets = self.track.codec_context, []
+        frames: list[Any] = []
+        with suppress(av.FFmpegError):
+            frames = packet.decode()
+        for frame in frames:
+            form = frame.format.name, frame.layout.name, frame.rate
+            if form not in self._resamplers:
+                self._resamplers = {form: av.AudioResampler(encoder.format, encoder.layout, encoder.rate)}
+            for ready in self._resamplers[form].resample(frame):
+                ready.pts = None if ready.time is None else round(ready.time * encoder.rate)
+                ready.time_base = Fraction(1, encoder.rate)
+                packets += self.track.encode(ready)
+        return packets
+
+
+def number_of(track: Stream) -> int:
+    """The number that FFmpeg gives a track of an MP4 or MOV that it writes."""
+    return track.index + 1
 
 
 def _can_copy(source: Stream, muxer: str) -> bool:
     if source.type == "data":  # Other data tracks lose their type on the way, and with it their meaning.
-        return muxer in ("mp4", "mov") and "GoPro MET" in source.metadata.get("handler_name", "")
+        return muxer == "mpegts" and source.name == "klv"
     if source.type == "attachment":
         return muxer == "matroska"
-    if source.type == "video" or source.codec_context is None:
+    if source.codec_context is None or source.disposition & Disposition.attached_pic:
         return False
     if muxer == "mpegts":  # It accepts anything, as private data that no player reads.
         return source.codec_context.codec.canonical_name in ("aac", "ac3", "eac3", "mp2", "mp3", "opus", "dts")
-    if muxer in ("mp4", "mov") and source.name == "vorbis":  # FFmpeg would write it, but little else reads it.
+    if muxer in QUICKTIME and source.name == "vorbis":  # FFmpeg would write it, but little else reads it.
+        return False
+    if muxer == "avi" and source.type == "video":  # It could not keep their times.
         return False
     # A muxer's list of codecs promises more than it keeps, so ask it to write a header.
     try:
         with av.open(io.BytesIO(), "w", format=muxer) as trial:
-            trial.add_stream_from_template(source)
+            trial.add_stream_from_template(source, opaque=True)
             trial.start_encoding()
     except (ValueError, av.FFmpegError):
         return False

@@ -1,40 +1,47 @@
 """Writing a clip's corrected frames, with everything else that the source holds, to a new file."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import av
 from av.container import OutputContainer
+from av.stream import Disposition
 
 from unmurk.atomic import atomic_path
 from unmurk.errors import UnmurkError
+from unmurk.media.video.decoding import as_fraction
 from unmurk.media.video.encoding import Encoder
-from unmurk.media.video.formats import muxer_for
+from unmurk.media.video.formats import QUICKTIME, muxer_for
 from unmurk.media.video.frames import display_matrix, side_data
-from unmurk.media.video.metadata import camcorder_date, copy_camera_boxes, kept_tags
-from unmurk.media.video.reading import Clip, Item
-from unmurk.media.video.tracks import Tracks
-
-_QUICKTIME = ("mp4", "mov")
+from unmurk.media.video.metadata import camcorder_date, kept_tags
+from unmurk.media.video.movie import Edit, amend, track_boxes
+from unmurk.media.video.opening import demuxer_of
+from unmurk.media.video.reading import MAIN, Carried, Clip, Item, LensFrame, Role
+from unmurk.media.video.tracks import Tracks, number_of
+from unmurk.media.video.viewing import Viewing
 
 
 class Result:
-    """A result being written. It takes frames in `layout`, and the packets of the clip's other tracks."""
+    """A result being written. It takes a clip's items, with their frames in `layout`."""
 
-    def __init__(self, container: OutputContainer, encoder: Encoder, tracks: Tracks) -> None:
-        self._container, self._encoder, self._tracks = container, encoder, tracks
-        self.layout = encoder.layout
-        self.notes = list(dict.fromkeys(encoder.notes + tracks.notes))
+    def __init__(self, container: OutputContainer, encoders: Mapping[Role, Encoder], tracks: Tracks) -> None:
+        self._container, self._encoders, self._tracks = container, encoders, tracks
+        self.layout = encoders[MAIN].layout
+        self.notes = list(dict.fromkeys(encoders[MAIN].notes + tracks.notes))
 
     def write(self, item: Item) -> None:
-        if isinstance(item, av.VideoFrame):
-            self._container.mux(self._encoder.encode(item))
+        if isinstance(item, Carried):
+            self._tracks.write(*item)
         else:
-            self._tracks.write(item)
+            role, frame = item if isinstance(item, LensFrame) else (MAIN, item)
+            self._container.mux(self._encoders[role].encode(frame))
 
     def finish(self) -> None:
-        self._container.mux(self._encoder.encode(None))
+        for encoder in self._encoders.values():
+            self._container.mux(encoder.encode(None))
         self._tracks.finish()
 
 
@@ -50,47 +57,76 @@ def create_result(
     threads: int,
 ) -> Iterator[Result]:
     """A result that takes the name `destination` once the block succeeds."""
-    muxer = muxer_for(destination)
+    muxer, first = muxer_for(destination), clip.first_frame
     tags = kept_tags(clip.container.metadata, strip_location)
-    if recorded := camcorder_date(side_data(clip.first_frame).get("SEI_UNREGISTERED", b"")):
+    if recorded := camcorder_date(side_data(first).get("SEI_UNREGISTERED", b"")):
         tags.setdefault("creation_time", recorded)
-    same_boxes = muxer in _QUICKTIME and clip.container.format.name.startswith("mov") and not strip_location
+    originals = track_boxes(source) if demuxer_of(clip.container) == "mov" else {}
+    same_boxes = muxer in QUICKTIME and bool(originals) and not strip_location
     options = {}
-    if muxer in _QUICKTIME:
+    if muxer in QUICKTIME:
         # The default of a millisecond would round the time at which each track starts.
         ticks = clip.time_base.denominator
         options["movie_timescale"] = str(ticks * max(1, 90000 // ticks))
         if not same_boxes and any(name.lower().startswith("com.") for name in tags):
             options["movflags"] = "use_metadata_tags"
             tags = {name.lower().replace("iso6709", "ISO6709"): value for name, value in tags.items()}
-    with atomic_path(destination) as partial:
-        with writing(f"file:{partial}", muxer, options, str(destination)) as container:
-            encoder = Encoder(
-                container,
-                clip.first_frame,
-                codec=codec,
-                quality=quality,
-                rate=clip.rate,
-                # AVI has no timestamps: it would fill every tick of a finer clock with an empty frame.
-                time_base=1 / clip.rate if muxer == "avi" else clip.time_base,
-                aspect=clip.aspect,
-                threads=threads,
-                camera_messages=recorded is not None and not strip_location,  # They hold a camcorder's GPS.
-            )
-            others = [track for track in clip.container.streams if track is not clip.video]
-            result = Result(container, encoder, Tracks(container, others, strip_location))
+    with atomic_path(destination) as partial_path:
+        with writing(f"file:{partial_path}", muxer, options, str(destination)) as container:
+            encoders = {
+                role: Encoder(
+                    container,
+                    first,
+                    codec=codec,
+                    quality=quality,
+                    rate=clip.rate,
+                    # AVI has no timestamps: it would fill every tick of a finer clock with an empty frame.
+                    time_base=1 / clip.rate if muxer == "avi" else clip.time_base,
+                    aspect=clip.aspect,
+                    threads=threads,
+                    camera_messages=recorded is not None and not strip_location,  # They hold a camcorder's GPS.
+                )
+                for role in clip.lenses
+            }
+            others = {role: track for role, track in clip.tracks.items() if role not in encoders}
+            numbers = {clip.tracks[role].stream.id: number_of(encoder.stream) for role, encoder in encoders.items()}
+            tracks = Tracks(container, others, originals, numbers, strip_location)
+            result = Result(container, encoders, tracks)
             container.metadata.update(tags)
-            container.set_chapters(clip.container.chapters())
-            for found in (*(track.metadata for track in others), clip.container.metadata):
-                if timecode := found.get("timecode") or found.get("TIMECODE"):
-                    encoder.stream.metadata["timecode"] = timecode
-            encoder.stream.metadata.update(kept_tags(clip.video.metadata, strip_location))
-            if muxer in ("avi", "mpegts") and (tags or display_matrix(clip.first_frame)):
+            container.set_chapters(_chapters(clip))
+            edits: dict[int, Edit] = dict(tracks.edits)
+            for role, encoder in encoders.items():
+                _label(encoder.stream, clip, role, strip_location)
+                original = originals.get(clip.tracks[role].stream.id)
+                viewing = (
+                    Viewing.copied(original, strip_location) if original else Viewing.translated(clip.video, first)
+                )
+                edits[number_of(encoder.stream)] = partial(viewing.put_in, size=(first.width, first.height))
+                if role == MAIN:
+                    result.notes += viewing.notes(muxer)
+            if muxer in ("avi", "mpegts") and (tags or display_matrix(first)):
                 result.notes.append(f"{muxer} has no place for rotation, date, GPS or timecode")
             yield result
             result.finish()
-        if same_boxes:
-            copy_camera_boxes(source, partial)
+        result.notes += clip.notes
+        if muxer in QUICKTIME:
+            amend(partial_path, edits, source if same_boxes else None)
+
+
+def _label(video: av.VideoStream, clip: Clip, role: Role, strip_location: bool) -> None:
+    for found in (*(track.stream.metadata for track in clip.tracks.values()), clip.container.metadata):
+        if role == MAIN and (timecode := found.get("timecode") or found.get("TIMECODE")):
+            video.metadata["timecode"] = timecode
+    video.metadata.update(kept_tags(clip.tracks[role].stream.metadata, strip_location))
+    video.disposition = Disposition.default  # Or a player may choose a larger track of stills.
+
+
+def _chapters(clip: Clip) -> list[Any]:
+    chapters = clip.container.chapters()
+    for chapter in chapters:
+        late = round(clip.start / (as_fraction(chapter["time_base"]) or 1))
+        chapter["start"], chapter["end"] = max(0, chapter["start"] - late), max(0, chapter["end"] - late)
+    return chapters
 
 
 @contextmanager
