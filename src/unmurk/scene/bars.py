@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from unmurk.image import Floats
+from unmurk.scene.ground import Ground
 from unmurk.scene.patch import Patch
 from unmurk.scene.probe import Indices, Probe, Side, distance, middle, spread
 from unmurk.scene.rim import SAMPLES, Rim
@@ -35,41 +36,42 @@ class Step(NamedTuple):
     clear: float
     """The share of the last line before it that is background."""
     contrast: float
+    widens: bool
+    """The scene spreads sideways past it, as at the top of a circle."""
     before: Floats
     """How far the pixels before it are from the background, by depth and then by ray."""
 
 
 def find_bar(probe: Probe, rim: Rim) -> Patch | None:
     """A bar or a panel along the whole of one side."""
-    colours = middle(rim.colours, 1)
-    off = np.sort(distance(rim.colours, colours[:, None]))
-    for edge in np.flatnonzero(off[:, SAMPLES * 3 // 4] < _RINGING).tolist():
-        side, colour = Side(rim.window, edge), colours[edge]
+    off = distance(rim.colours, middle(rim.colours, 1)[:, None])
+    for edge in np.flatnonzero((off < _RINGING).sum(1) > SAMPLES * 3 // 4).tolist():
+        side, ground = Side(rim.window, edge), Ground.of(rim.colours[edge])
         # Ringing upsets much of the outermost line only where the scene is a few pixels away.
-        limit = int(side.reach * _DEEPEST_BAR) if off[edge, SAMPLES // 2] < _NOISE else 8
-        for step in straight_steps(probe, side, colour, _worth_reading(probe, side, colour, limit)):
-            if _is_edge(step, colour) and _is_background(step, side):
-                return Patch.straight(side, step.depth, colour)
+        limit = int(side.reach * _DEEPEST_BAR) if middle(off[edge]) < _NOISE + ground.noise else 8
+        for step in straight_steps(probe, side, ground, _worth_reading(probe, side, ground, limit)):
+            if _is_edge(step, ground) and _is_background(step, side):
+                return Patch.straight(side, step.depth, ground)
     return None
 
 
-def straight_steps(probe: Probe, side: Side, colour: Floats, limit: int) -> Iterator[Step]:
+def straight_steps(probe: Probe, side: Side, ground: Ground, limit: int) -> Iterator[Step]:
     """Where a background of this colour may end within `limit` of a side, deepest first."""
     if not limit:
         return
     rays, last = spread(side.length, 80), side.reach - 1
-    off = distance(probe.along(side, rays, np.minimum(np.arange(limit + _SOFTEST_EDGE + 3), last)[:, None]), colour)
+    off = ground.off(probe.along(side, rays, np.minimum(np.arange(limit + _SOFTEST_EDGE + 3), last)[:, None]))
     before, after = off[:limit], off[2 : limit + 2]
     steps = after > 2.5 * before + _STEP
     clear = (before < _NOISE + after / 3).mean(1)
     # A line of text also starts with a straight step, but does not go on.
     further = 3 + (_FURTHER * min(probe.window.height, probe.window.width)).astype(np.intp)
     for line in _deepest_first(steps.mean(1), clear):
-        lasting = steps[line] & (
-            distance(probe.along(side, rays, np.minimum(line + further, last)), colour).min(0) > _STEP
-        )
+        lasting = steps[line] & (ground.off(probe.along(side, rays, np.minimum(line + further, last))).min(0) > _STEP)
         if lasting.any() and (depth := _past_blend(off[line + 1 :, lasting].mean(1), line + 1)):
-            yield Step(depth, lasting.mean(), clear[line], float(middle(after[line, lasting])), off[: line + 1])
+            contrast = float(middle(after[line, lasting]))
+            widens = (off[line + _SOFTEST_EDGE + 2] > contrast / 2).sum() > 1.5 * steps[line].sum()
+            yield Step(depth, lasting.mean(), clear[line], contrast, widens, off[: line + 1])
 
 
 def is_lettered(off: Floats) -> bool:
@@ -81,10 +83,10 @@ def is_lettered(off: Floats) -> bool:
     )
 
 
-def _worth_reading(probe: Probe, side: Side, colour: Floats, limit: int) -> int:
+def _worth_reading(probe: Probe, side: Side, ground: Ground, limit: int) -> int:
     """From a few lines, the depth past which no bar ends; 0 when there is no step at all."""
     depths = _ladder(limit, side.reach)
-    off = distance(probe.along(side, spread(side.length, 16), depths[:, None]), colour)
+    off = ground.off(probe.along(side, spread(side.length, 16), depths[:, None]))
     stepping = (off[1:] > 2.5 * off[:-1] + _STEP).sum(1) >= 3
     # Text breaks up a panel's background, but not for line after line.
     stepping[8:] &= np.cumsum((off[8:-1] < 2 * _NOISE).sum(1) < 3) < 4
@@ -106,10 +108,17 @@ def _deepest_first(stepping: Floats, clear: Floats) -> list[int]:
     return [int(run[np.argmax(stepping[run] + clear[run])]) for run in reversed(runs)]
 
 
-def _is_edge(step: Step, colour: Floats) -> bool:
+def _is_edge(step: Step, ground: Ground) -> bool:
+    if step.share >= 0.65:
+        return True
     # Black water hides part of a black bar's edge. With any other colour, part of a straight edge is a horizon.
-    partly_hidden = colour[0] < 24 and step.share >= 0.2 and step.clear >= 0.97 and step.contrast > 2 * _STEP
-    return bool(step.share >= 0.65 or partly_hidden)
+    return bool(
+        ground.colour[0] < 24
+        and step.clear >= 0.97
+        and step.contrast > 2 * _STEP
+        and step.share >= 0.2
+        and not step.widens
+    )
 
 
 def _is_background(step: Step, side: Side) -> bool:
@@ -124,6 +133,7 @@ def _is_background(step: Step, side: Side) -> bool:
 def _past_blend(levels: Floats, first: int) -> int:
     """The first line that is all scene, given how far each from `first` on is from the background; 0 if it fades in."""
     for line in range(_SOFTEST_EDGE):
-        if levels[line] >= 0.8 * levels[line + 1] and levels[line] >= 0.5 * levels[line + 2]:
+        level, rise = levels[line], levels[line + 1] - levels[line]
+        if rise <= level / max(4, 2 * line + 2) and level >= levels[line + 2] / 2:
             return first + line
     return 0

@@ -27,7 +27,7 @@ def is_mosaic(grey: Image) -> bool:
     # Under a window that fades out, the scene's own gradients and edges cancel from an alternating sum.
     window = np.hanning(_TILE + 2)[1:-1].astype(np.float32)
     window /= window.sum()
-    alternating = window * np.resize(np.float32([1, -1]), _TILE)
+    alternating = window * np.resize(np.array([1, -1], np.float32), _TILE)
     across, down = tiles @ alternating @ window, tiles @ window @ alternating
     greens, others = sorted(float(np.abs(diagonal).mean()) for diagonal in (across + down, across - down))
     return others > 3 * greens and others > 0.002 * float(tiles.mean())

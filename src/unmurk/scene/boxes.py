@@ -4,14 +4,15 @@ from functools import lru_cache
 
 import numpy as np
 
-from unmurk.image import Floats
 from unmurk.scene.bars import is_lettered, straight_steps
+from unmurk.scene.ground import Ground
 from unmurk.scene.patch import Patch
-from unmurk.scene.probe import EDGES, TOP, Indices, Mask, Probe, Side, Window, distance, grid, middle, spread
+from unmurk.scene.probe import EDGES, TOP, Indices, Mask, Probe, Side, Window, grid, spread
 
 # Where each corner is sampled, as shares of the height and the width.
 _DOWN = np.array([0, 0.015, 0.03, 0.045, 0.065, 0.09, 0.13, 0.22])
 _ACROSS = np.array([0, 0.025, 0.05, 0.08, 0.12, 0.18, 0.35])
+_FARTHEST = np.s_[len(_DOWN) - 1 :: len(_DOWN)], np.s_[-len(_DOWN) :]
 _ALIKE = 8
 """So many of a corner's samples fall on a box's background."""
 _GRID = 64
@@ -24,15 +25,19 @@ def find_boxes(probe: Probe, window: Window) -> list[Patch]:
     seen = probe.lumas(rows, columns)
     lumas = np.sort(seen)
     widths = lumas[:, _ALIKE - 1 :] - lumas[:, : 1 - _ALIKE]
-    off = np.abs(seen - lumas[range(4), widths.argmin(1), None])
+    level = lumas[range(4), widths.argmin(1)]
+    off = np.abs(seen - level[:, None])
     alike, similar = (off < 2.5).sum(1), (off < 16).sum(1)
-    # Open water shades off from its commonest level, and a box does not.
-    likely = (widths.min(1) < 1.5) & (alike > 0.65 * similar) & (similar < off.shape[1])
+    # Open water shades off from its commonest level, and a box does not. Black or white ones may ring more.
+    apart = alike > similar * np.where(np.abs(level - 128) > 112, 0.35, 0.7)
+    short, narrow = ((off[:, far] < 2.5).sum(1) <= 1 for far in _FARTHEST)
+    likely = (widths.min(1) < 1.5) & apart & (short | narrow)
     boxes = []
     for corner in np.flatnonzero(likely):
         flat = off[corner] < 2.5
-        seed = (int(np.sort(places[corner, flat])[alike[corner] // 2]) for places in (rows, columns))
-        if box := _box(probe, window, *seed, middle(probe.at(rows[corner, flat], columns[corner, flat]))):
+        on_box = rows[corner, flat], columns[corner, flat]
+        row, column = (int(middle(places)) for places in on_box)
+        if box := _box(probe, window, row, column, Ground.of(probe.at(*on_box))):
             boxes.append(box)
     return boxes
 
@@ -49,9 +54,9 @@ def _corner_samples(window: Window) -> tuple[Indices, Indices]:
     return np.array([top, top, bottom, bottom]), np.array([left, right, left, right])
 
 
-def _box(probe: Probe, window: Window, row: int, column: int, colour: Floats) -> Patch | None:
+def _box(probe: Probe, window: Window, row: int, column: int, ground: Ground) -> Patch | None:
     """The box around a pixel, if its background ends in a straight step on each side that is not the window's."""
-    rough = _rough_box(probe, window, row, column, colour)
+    rough = _rough_box(probe, window, row, column, ground)
     if rough is None:
         return None
     bounds = list(rough)
@@ -64,22 +69,23 @@ def _box(probe: Probe, window: Window, row: int, column: int, colour: Floats) ->
         outward[edge], outward[edge ^ 1] = window[edge], Side(rough, edge).beyond(inside)[edge]
         side = Side(Window(*outward), edge ^ 1)
         limit = inside + Side(window, edge).reach // _GRID + 3
-        depth = max((step.depth for step in straight_steps(probe, side, colour, limit) if step.share > 0.5), default=0)
+        depth = max((step.depth for step in straight_steps(probe, side, ground, limit) if step.share > 0.5), default=0)
         if not depth:
             return None
         bounds[edge] = side.beyond(depth)[edge ^ 1]
     box = Window(*bounds)
-    off = distance(probe.at(*grid(box, 24)), colour)
-    return Patch.straight(Side(box, TOP), box.height, colour) if (off < 1.5).mean() > 0.8 or is_lettered(off) else None
+    off = ground.off(probe.at(*grid(box, 24)))
+    flat = (off < 1.5).mean() > 0.5 and (off < 4).mean() > 0.8
+    return Patch.straight(Side(box, TOP), box.height, ground) if flat or is_lettered(off) else None
 
 
-def _rough_box(probe: Probe, window: Window, row: int, column: int, colour: Floats) -> Window | None:
+def _rough_box(probe: Probe, window: Window, row: int, column: int, ground: Ground) -> Window | None:
     """How far the colour spreads from a pixel, on a grid; None unless that is a box of some size."""
     high, wide = window.height // 2, window.width * 3 // 4
     rows = (window.top if row < window.top + high else window.bottom - high) + spread(high, _GRID)
     columns = (window.left if column < window.left + window.width // 2 else window.right - wide) + spread(wide, _GRID)
-    alike = distance(probe.at(rows[:, None], columns), colour) < 5
-    y, x = np.searchsorted(rows, row), np.searchsorted(columns, column)
+    alike = ground.off(probe.at(rows[:, None], columns)) < 3.5
+    y, x = int(np.searchsorted(rows, row)), int(np.searchsorted(columns, column))
     across = slice(max(0, x - 3), x + 4)
     for _ in range(2):
         down = _run(alike[:, across].mean(1) > 0.15, y)

@@ -4,13 +4,15 @@ Rays run in from each side until they meet the scene. Black water around a lit s
 along no simple line.
 """
 
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
 from unmurk.image import Floats
+from unmurk.scene.ground import Ground
 from unmurk.scene.patch import Patch
-from unmurk.scene.probe import EDGES, Indices, Mask, Probe, Side, distance, middle, spread
+from unmurk.scene.probe import EDGES, Indices, Mask, Probe, Side, Window, distance, middle, spread
 from unmurk.scene.rim import SAMPLES, Rim
 
 # In levels of 255.
@@ -38,20 +40,30 @@ class _Trace(NamedTuple):
 
 def find_curves(probe: Probe, rim: Rim) -> list[Patch]:
     corners = rim.colours.reshape(-1, 3)[_CORNER_SAMPLES]
-    colour = middle(corners)
-    flat_corners = np.count_nonzero(distance(corners, colour) < _NOISE)
-    if flat_corners >= 3 and (patches := _around(probe, rim, colour, flat_corners)):
-        return patches
+    if np.count_nonzero(distance(corners, middle(corners)) < 2 * _STEP) >= 3:
+        ground = Ground.of(probe.at(*_beside_corners(rim.window)))
+        flat_corners = int((ground.off(corners) < _NOISE).sum())
+        if flat_corners >= 3 and (patches := _around(probe, rim, ground, flat_corners)):
+            return patches
     middles = rim.colours[:, _MIDDLE].reshape(2, -1, 3)
-    flat_pairs = distance(middles, middles[:, :1]).max(1) < _NOISE
-    return _pincushion(probe, rim, middles[flat_pairs.argmax(), 0]) if flat_pairs.any() else []
+    for pair in middles[distance(middles, middles[:, :1]).max(1) < 3 * _STEP]:
+        ground = Ground.of(pair)
+        if np.count_nonzero(ground.off(pair) > _NOISE) <= 1:
+            return _pincushion(probe, rim, ground)
+    return []
 
 
-def _around(probe: Probe, rim: Rim, colour: Floats, flat_corners: int) -> list[Patch]:
+@lru_cache(32)
+def _beside_corners(window: Window) -> tuple[Indices, Indices]:
+    rows = np.repeat([window.top, window.bottom - 1], 8)
+    return rows, np.tile([*range(window.left, window.left + 4), *range(window.right - 4, window.right)], 2)
+
+
+def _around(probe: Probe, rim: Rim, ground: Ground, flat_corners: int) -> list[Patch]:
     """The border around a convex scene, or around a ragged one that was plainly cut out."""
     traces = []
     for edge in EDGES:
-        trace = _trace(probe, Side(rim.window, edge), colour, _RAYS)
+        trace = _trace(probe, Side(rim.window, edge), ground, _RAYS)
         inner = trace.depths > 0
         if len(trace.rays) < _RAYS // 4 or trace.sharp[inner].sum() < 0.3 * inner.sum() - 2:
             return []
@@ -59,31 +71,31 @@ def _around(probe: Probe, rim: Rim, colour: Floats, flat_corners: int) -> list[P
     spans = sorted(np.ptp(trace.rays) / trace.side.length for trace in traces)
     if spans[-1] < 0.7:
         return []
-    hulls = [_lower_hull(trace.rays, _despeckled(trace.depths)) for trace in traces]
-    support = np.concatenate([_support(trace, hull) for trace, hull in zip(traces, hulls, strict=True)])
-    if len(support) >= 8 and support.mean() >= 0.65:
-        return [
-            _followed(probe, trace, hull, colour, _is_exact(traces)) for trace, hull in zip(traces, hulls, strict=True)
-        ]
+    support = np.concatenate([_support(trace, _lower_hull(trace)) for trace in traces])
     sharp = np.concatenate([trace.sharp[trace.depths > 0] for trace in traces])
+    if len(support) >= 8 and support.mean() >= 0.55:
+        exact = _is_exact(traces)
+        if exact:
+            traces = [_trace(probe, trace.side, ground, _RAYS, _EXACT) for trace in traces]
+        return [_followed(probe, trace, _lower_hull(trace), ground, exact) for trace in traces]
     if flat_corners == 4 and spans[0] >= 0.7 and len(sharp) >= _RAYS and sharp.mean() >= 0.93:
-        return [_ragged(probe, trace.side, colour, _is_exact(traces)) for trace in traces]
+        return [_ragged(probe, trace.side, ground, _is_exact(traces)) for trace in traces]
     return []
 
 
-def _pincushion(probe: Probe, rim: Rim, colour: Floats) -> list[Patch]:
+def _pincushion(probe: Probe, rim: Rim, ground: Ground) -> list[Patch]:
     """Borders that bow in from opposite sides."""
     patches = []
-    flat = distance(rim.colours[:, SAMPLES // 2], colour) < 2 * _STEP
+    flat = ground.off(rim.colours[:, SAMPLES // 2]) < 2 * _STEP
     for pair in (EDGES[:2], EDGES[2:]):
         bows = []
         for edge in pair:
-            bow = _bow(_trace(probe, Side(rim.window, edge), colour, _RAYS)) if flat[pair].all() else None
+            bow = _bow(_trace(probe, Side(rim.window, edge), ground, _RAYS)) if flat[pair].all() else None
             if bow is None:
                 break
             bows.append(bow)
         else:
-            patches += [_followed(probe, trace, line, colour, _is_exact([trace])) for trace, line in bows]
+            patches += [_followed(probe, trace, line, ground, _is_exact([trace])) for trace, line in bows]
     return patches
 
 
@@ -93,7 +105,8 @@ def _bow(trace: _Trace) -> tuple[_Trace, Floats] | None:
     if min(half, len(trace.rays) - half) < _RAYS // 5 or trace.sharp.sum() < _RAYS // 4:
         return None
     first, last = half - 1 - trace.depths[:half][::-1].argmin(), half + trace.depths[half:].argmin()
-    trace = _Trace(trace.side, *(field[first : last + 1] for field in trace[1:]))
+    part = slice(first, last + 1)
+    trace = _Trace(trace.side, trace.rays[part], trace.depths[part], trace.sharp[part], trace.exact[part])
     powers = np.vander(trace.rays / trace.side.length - 0.5, 5)
     fitted = trace.sharp
     for slack in (8, 3, 1.5):
@@ -102,8 +115,11 @@ def _bow(trace: _Trace) -> tuple[_Trace, Floats] | None:
         line = powers @ np.linalg.lstsq(powers[fitted], trace.depths[fitted])[0]
         fitted = trace.sharp & (trace.depths - line < slack * _unit(trace.side))
     support = _support(trace, line)
-    bowed = line[len(line) // 2] >= max(line[0], line[-1]) + 1 and line.max() < trace.side.reach / 4
-    return (trace, np.maximum(line, 0)) if bowed and len(support) >= _RAYS // 4 and support.mean() >= 0.7 else None
+    supported = len(support) >= _RAYS // 4 and support.mean() >= 0.6
+    # A lens's bow is shallow, and deepest near the middle of the side.
+    apex, rise = trace.rays[line.argmax()] / trace.side.length, line.max() - max(line[0], line[-1])
+    bowed = abs(apex - 0.5) < 0.12 and 1 <= rise < np.ptp(trace.rays) / 6
+    return (trace, np.maximum(line, 0)) if supported and bowed else None
 
 
 def _unit(side: Side) -> int:
@@ -111,26 +127,30 @@ def _unit(side: Side) -> int:
     return max(1, round(min(side.length, side.reach) / 400))
 
 
-def _trace(probe: Probe, side: Side, colour: Floats, count: int, threshold: float = _STEP) -> _Trace:
+def _trace(probe: Probe, side: Side, ground: Ground, count: int, threshold: float = _STEP) -> _Trace:
     rays, unit, last = spread(side.length, count), _unit(side), side.reach - 1
     stride = max(2, side.reach // 48)
-    met = distance(probe.along(side, rays, np.arange(0, side.reach, stride)[:, None]), colour) > threshold
+    met = ground.off(probe.along(side, rays, np.arange(0, side.reach, stride)[:, None])) > threshold
     # Specks and text do not last from one line to the next.
-    met = met[:-1] & met[1:]
+    met = met[:-1] & met[1:] if threshold > _EXACT else met
     rays, start = rays[met.any(0)], (met.argmax(0)[met.any(0)] - 1) * stride - 2 * unit
     depths = start + np.arange(stride + 4 * unit + _RINGING_REACH)[:, None]
-    off = distance(probe.along(side, rays, np.clip(depths, 0, last)), colour) * (depths >= 0)
-    ahead = np.maximum(off[unit:-unit], off[2 * unit :]) if threshold > _EXACT else 0
-    lit = off[: -2 * unit] > threshold
-    edge = (lit & (off[: -2 * unit] >= 0.4 * np.maximum(ahead, off[-2 * unit] * (threshold > _EXACT) / 2))).argmax(0)
+    off = ground.off(probe.along(side, rays, np.clip(depths, 0, last))) * (depths >= 0)
+    here = off[: -2 * unit]
+    lit = here > threshold
+    if threshold > _EXACT:
+        # Ringing is faint beside the step that causes it.
+        lit &= here >= 0.4 * np.maximum(np.maximum(off[unit:-unit], off[2 * unit :]), off[-1] / 2)
+    edge = lit.argmax(0)
     each = np.arange(len(rays))
     before, after = off[np.maximum(edge - 2 * unit, 0), each], off[edge + unit, each]
     exact = (off[edge - 1, each] < _EXACT) & (off[np.maximum(edge - 2, 0), each] < _EXACT)
-    return _Trace(side, rays, np.clip(start + edge, 0, last), after > 3 * before + 2 * _STEP, exact)
+    return _Trace(side, rays, np.clip(start + edge, 0, last), after > 3 * before + _STEP, exact & (not ground.noise))
 
 
 def _is_exact(traces: list[_Trace]) -> bool:
-    return bool(np.concatenate([trace.exact[trace.depths > 0] for trace in traces]).mean() > 0.8)
+    exact = np.concatenate([trace.exact[trace.sharp & (trace.depths > 0)] for trace in traces])
+    return bool(exact.sum() > 0.75 * len(exact))
 
 
 def _despeckled(depths: Indices) -> Indices:
@@ -138,17 +158,17 @@ def _despeckled(depths: Indices) -> Indices:
     return np.concatenate([depths[:1], np.sort([depths[:-2], depths[1:-1], depths[2:]], 0)[1], depths[-1:]])
 
 
-def _lower_hull(rays: Indices, depths: Indices) -> Floats:
+def _lower_hull(trace: _Trace) -> Floats:
     """The deepest convex line that no ray stops short of. It bridges dark parts of the scene, which rays run into."""
     hull: list[tuple[int, int]] = []
-    for x, y in zip(rays.tolist(), depths.tolist(), strict=True):
+    for x, y in zip(trace.rays.tolist(), _despeckled(trace.depths).tolist(), strict=True):
         while len(hull) > 1:
             (x0, y0), (x1, y1) = hull[-2:]
             if (y1 - y0) * (x - x0) < (y - y0) * (x1 - x0):
                 break
             hull.pop()
         hull.append((x, y))
-    return np.interp(rays, *np.array(hull).T).astype(np.float32)
+    return np.interp(trace.rays, *np.array(hull).T).astype(np.float32)
 
 
 def _support(trace: _Trace, line: Floats) -> Mask:
@@ -158,30 +178,29 @@ def _support(trace: _Trace, line: Floats) -> Mask:
     return supported[counts]
 
 
-def _followed(probe: Probe, trace: _Trace, line: Floats, colour: Floats, exact: bool) -> Patch:
+def _followed(probe: Probe, trace: _Trace, line: Floats, ground: Ground, exact: bool) -> Patch:
     """The edge on every ray, found by halving the gap between the border and just past the line."""
-    side, rays = trace.side, np.arange(trace.rays[0], trace.rays[-1] + 1)
+    side, rays = trace.side, np.arange(trace.side.length)
     slack, last = 1 + _unit(side), side.reach - 1
+    # Past its ends the line runs level, and the neighbouring sides' rays find the edge.
     expected = np.rint(np.interp(rays, trace.rays, line)).astype(np.intp)
     inside = np.minimum(expected + slack, last)
-    between = np.minimum(np.searchsorted(trace.rays, rays, "right"), len(line) - 1)
+    between = np.searchsorted(trace.rays, rays, "right").clip(1, len(line) - 1)
     outside = (
         np.maximum(np.minimum(line[between - 1], line[between]).astype(np.intp) - side.length // _RAYS - slack, 0) - 1
     )
-    contrast = distance(probe.along(side, rays, inside), colour)
+    contrast = ground.off(probe.along(side, rays, inside))
     threshold = _EXACT if exact else np.maximum(_STEP, contrast / 2)
     for _ in range(int((inside - outside).max()).bit_length()):
         halfway = (inside + outside + 1) // 2
-        lit = distance(probe.along(side, rays, halfway), colour) > threshold
+        lit = ground.off(probe.along(side, rays, halfway)) > threshold
         inside, outside = np.where(lit, halfway, inside), np.where(lit, outside, halfway)
     depths = np.where(contrast > threshold, inside, expected)
-    depths = depths if exact else _despeckled(depths)
-    # Past the last rays that met the scene, the neighbouring sides' rays find the edge.
-    return Patch(side, np.pad(depths, (rays[0], side.length - 1 - rays[-1]), "edge"), colour)
+    return Patch(side, depths if exact else _despeckled(depths), ground)
 
 
-def _ragged(probe: Probe, side: Side, colour: Floats, exact: bool) -> Patch:
-    trace = _trace(probe, side, colour, side.length, _EXACT if exact else _STEP)
+def _ragged(probe: Probe, side: Side, ground: Ground, exact: bool) -> Patch:
+    trace = _trace(probe, side, ground, side.length, _EXACT if exact else _STEP)
     depths = np.full(side.length, side.reach)
     depths[trace.rays] = trace.depths
-    return Patch(side, depths, colour)
+    return Patch(side, depths, ground)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from unmurk.image import Floats
+from unmurk.scene.ground import Ground
 from unmurk.scene.probe import LEFT, Indices, Mask, Side, Window
 
 
@@ -15,12 +15,11 @@ class Patch(NamedTuple):
     side: Side
     depths: Indices
     """How far it reaches along each of the side's rays."""
-    colour: Floats
-    """Its background."""
+    ground: Ground
 
     @classmethod
-    def straight(cls, side: Side, depth: int, colour: Floats) -> "Patch":
-        return cls(side, np.full(side.length, depth), colour)
+    def straight(cls, side: Side, depth: int, ground: Ground) -> "Patch":
+        return cls(side, np.full(side.length, depth), ground)
 
 
 def mask_without(patches: Iterable[Patch], whole: Window) -> Mask:

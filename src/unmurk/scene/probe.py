@@ -18,7 +18,7 @@ TOP, BOTTOM, LEFT, RIGHT = EDGES = range(4)
 # Codecs keep colour at half size and smear it across a border's edge, so it counts for less than brightness.
 _CHROMA_WEIGHT = 0.4
 _FROM_RGB = np.stack([LUMA, (np.eye(3)[2] - LUMA) / 1.772, (np.eye(3)[0] - LUMA) / 1.402], axis=1)
-_WEIGHTS = np.float32([1, _CHROMA_WEIGHT, _CHROMA_WEIGHT])
+_WEIGHTS = np.array([1, _CHROMA_WEIGHT, _CHROMA_WEIGHT], np.float32)
 _ONES = np.ones(3, np.float32)
 
 
@@ -134,7 +134,7 @@ def distance(colours: Floats, others: Floats) -> Floats:
     return apart
 
 
-def middle(values: Floats, axis: int = 0) -> Floats:
+def middle(values: NDArray[Any], axis: int = 0) -> NDArray[Any]:
     """The upper median. On a few values, sorting takes a tenth of the time of `np.median`."""
     return np.sort(values, axis).take(values.shape[axis] // 2, axis)
 

@@ -34,7 +34,9 @@ class Sentries(NamedTuple):
         shows = (beyond > 2 * brink + 3).sum(1, dtype=np.float32) / _COUNT
         mottled = (body > _NOISE).sum(1) > 0.45 * _COUNT
         crossed = (brink > np.maximum(_RINGING, 0.7 * beyond)).sum(1) >= 3
-        replaced = (np.abs(now - self.colours[:, 0]) > _NOISE) & (shows < 0.4) & (not faded)
+        replaced = (np.abs(now - self.colours[:, 0]) > _NOISE) & (shows < 0.4)
+        if faded:
+            replaced &= (body > 3).sum(1) > _COUNT // 4
         return mottled | crossed | replaced, shows
 
     def shares_outside(self, scene: Mask) -> Floats:
@@ -44,9 +46,9 @@ class Sentries(NamedTuple):
 
     def add_to(self, probe: Probe, scene: Mask | None) -> Mask:
         """For each patch, whether a fair part of its edge shows, in a place that a mask counts as scene."""
-        _, brink, beyond = distance(probe.at(self.rows, self.columns), self.colours[:, None, None]).swapaxes(0, 1)
         if scene is None:
-            return np.ones(len(brink), bool)
+            return np.ones(len(self.colours), bool)
+        _, brink, beyond = distance(probe.at(self.rows, self.columns), self.colours[:, None, None]).swapaxes(0, 1)
         adds: Mask = ((beyond > 2 * brink + 3) & scene[self.rows[:, _BRINK], self.columns[:, _BRINK]]).mean(1) > 0.15
         return adds
 
@@ -54,12 +56,12 @@ class Sentries(NamedTuple):
 def post_sentries(probe: Probe, patches: list[Patch]) -> Sentries:
     rows, columns = np.array([_places(probe, patch) for patch in patches]).swapaxes(0, 1)
     whole = probe.window
-    colours = np.array([patch.colour for patch in patches])
+    colours = np.array([patch.ground.colour for patch in patches])
     return Sentries(rows.clip(0, whole.height - 1), columns.clip(0, whole.width - 1), colours)
 
 
 def _places(probe: Probe, patch: Patch) -> Indices:
-    side, depths, colour = patch
+    side, depths, ground = patch
     # Where a curved patch is level to its end, it has been run on past the scene.
     covered = np.flatnonzero((depths > 0) & ((depths < depths.max()) | (depths == depths.min())))
     covered = covered if len(covered) else np.flatnonzero(depths)
@@ -67,6 +69,6 @@ def _places(probe: Probe, patch: Patch) -> Indices:
     scattered = np.arange(len(rays)) * 0.618 % 1
     lines = np.array([(depths[rays] * scattered).astype(np.intp), np.maximum(depths[rays] - 3, 0), depths[rays] + 2])
     # Of each three places, take one that no text lies on.
-    off = distance(probe.along(side, rays, lines[:_BEYOND]), colour).max(0)
+    off = ground.off(probe.along(side, rays, lines[:_BEYOND])).max(0)
     chosen = off.reshape(_COUNT, 3).argmin(1) + 3 * np.arange(_COUNT)
     return np.array(np.broadcast_arrays(*side.locate(rays[chosen], lines[:, chosen])))

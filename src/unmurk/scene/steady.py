@@ -24,7 +24,6 @@ _SETTLING = 1.0
 _GRID = 10
 # In levels of 255.
 _JUMP = 8
-_FADED = 16
 
 
 class SteadyScene:
@@ -43,7 +42,7 @@ class SteadyScene:
         self._lumas: Floats | None = None
         self._usual_change = 0.0
         self._searched_contrast = self._most_contrast = 0.0
-        self._searched_at = self._unsettled_at = -math.inf
+        self._searched_at = self._unsettled_at = self._suspected_at = -math.inf
 
     def see(self, frame: Image | Planes, seconds: float) -> Mask | None:
         """True on the scene, or None when all is scene. It is the same array for as long as it does not change."""
@@ -55,14 +54,14 @@ class SteadyScene:
         cut, side_changed = self._compare(lumas)
         # A fade from black shows more with each frame.
         cut |= contrast > 1.4 * self._searched_contrast + 2
-        gone, hidden = self._look(probe, contrast < _FADED)
+        self._most_contrast = max(contrast, self._most_contrast if self._patches else 0)
+        gone, hidden = self._look(probe, faded=contrast < self._most_contrast / 2)
         upset = side_changed or hidden or any(gone)
         if cut or upset or abs(seconds - self._searched_at) >= self._wait():
             # What keeps changing between cuts is part of the scene, unless it then holds still.
             trusted = cut or (upset and abs(seconds - self._unsettled_at) > _SETTLING)
             # Deep in a fade, a codec's flat blocks look like bars and boxes.
-            self._most_contrast = max(contrast, self._most_contrast if self._patches else 0)
-            self._search(probe, gone, at_once=trusted and contrast >= self._most_contrast / 4)
+            self._search(probe, seconds, gone, at_once=trusted and contrast >= self._most_contrast / 4)
             self._searched_at, self._searched_contrast = seconds, contrast
             if upset and not cut:
                 self._unsettled_at = seconds
@@ -79,11 +78,11 @@ class SteadyScene:
         if last is None:
             return True, False
         change = np.abs(lumas - last)
-        overall, jump = float(change.sum()) / change.size, _JUMP + 2 * self._usual_change
-        self._usual_change += (overall - self._usual_change) / 8
-        jumped = change > jump
+        jumped = change > _JUMP + 2 * self._usual_change
+        self._usual_change += (float(change.sum()) / change.size - self._usual_change) / 8
         sides = (jumped[0], jumped[-1], jumped[:, 0], jumped[:, -1])
-        return overall > jump, any(np.count_nonzero(side) > 0.6 * len(side) for side in sides)
+        count = np.count_nonzero(jumped)
+        return count > jumped.size / 3, count > 0 and any(np.count_nonzero(side) > 0.6 * len(side) for side in sides)
 
     def _look(self, probe: Probe, faded: bool) -> tuple[list[bool], bool]:
         """Which patches seem to be gone, and whether an edge has just vanished, as it does when a bar grows."""
@@ -94,7 +93,7 @@ class SteadyScene:
         self._shown = shown
         return gone.tolist(), hidden
 
-    def _search(self, probe: Probe, gone: list[bool], at_once: bool) -> None:
+    def _search(self, probe: Probe, seconds: float, gone: list[bool], at_once: bool) -> None:
         found = find_surround(probe)
         if self._sentries is not None and any(gone):
             # Text and noise can upset the sentries of a patch that is still plain to see.
@@ -104,10 +103,11 @@ class SteadyScene:
             )
         adds = post_sentries(probe, found).add_to(probe, self._mask) if found else []
         new = [patch for patch, is_new in zip(found, adds, strict=True) if is_new]
-        if new and (at_once or _agree(new, self._on_probation)):
+        if not _agree(new, self._on_probation):
+            self._on_probation, self._suspected_at = new, seconds
+        if new and (at_once or abs(seconds - self._suspected_at) >= _PROBATION):
             self._hold(probe, self._patches + new)
-            new = []
-        self._on_probation = new
+            self._on_probation = []
 
     def _hold(self, probe: Probe, patches: list[Patch]) -> None:
         if len(patches) != len(self._patches):
