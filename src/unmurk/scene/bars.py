@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from unmurk.image import Floats
-from unmurk.scene.ground import Ground
+from unmurk.scene.ground import Ground, is_grey
 from unmurk.scene.patch import Patch
 from unmurk.scene.probe import Indices, Probe, Side, distance, middle, spread
 from unmurk.scene.rim import SAMPLES, Rim
@@ -44,11 +44,14 @@ class Step(NamedTuple):
 
 def find_bar(probe: Probe, rim: Rim) -> Patch | None:
     """A bar or a panel along the whole of one side."""
-    off = distance(rim.colours, middle(rim.colours, 1)[:, None])
-    for edge in np.flatnonzero((off < _RINGING).sum(1) > SAMPLES * 3 // 4).tolist():
+    colours = middle(rim.colours, 1)
+    off = np.sort(distance(rim.colours, colours[:, None]))
+    for edge, (half, most) in enumerate(off[:, [SAMPLES // 2, SAMPLES * 3 // 4]].tolist()):
+        if most > _RINGING or (half > _NOISE and not is_grey(colours[edge], _RINGING)):
+            continue
         side, ground = Side(rim.window, edge), Ground.of(rim.colours[edge])
         # Ringing upsets much of the outermost line only where the scene is a few pixels away.
-        limit = int(side.reach * _DEEPEST_BAR) if middle(off[edge]) < _NOISE + ground.noise else 8
+        limit = int(side.reach * _DEEPEST_BAR) if half < _NOISE + ground.noise else 8
         for step in straight_steps(probe, side, ground, _worth_reading(probe, side, ground, limit)):
             if _is_edge(step, ground) and _is_background(step, side):
                 return Patch.straight(side, step.depth, ground)

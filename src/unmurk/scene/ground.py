@@ -11,6 +11,10 @@ _MOST_NOISE = 6
 """Levels of 255."""
 
 
+def is_grey(colour: Floats, within: float) -> bool:
+    return bool(abs(colour[1]) + abs(colour[2]) <= within)
+
+
 class Ground(NamedTuple):
     colour: Floats
     noise: float = 0.0
@@ -21,7 +25,7 @@ class Ground(NamedTuple):
         """From a run of N x 3 samples, most of which lie on it."""
         colour = middle(samples)
         # Smooth water has noise too, so only greys are allowed any.
-        if abs(colour[1]) + abs(colour[2]) > 2:
+        if not is_grey(colour, 2):
             return cls(colour)
         # A gradient strays from its middle, but not from one sample to the next.
         strays = np.sort([distance(samples[1:], colour), distance(samples[1:], samples[:-1])])

@@ -5,6 +5,7 @@ stays flat, though a dark scene may hide its edge.
 """
 
 import math
+from itertools import compress
 
 import numpy as np
 
@@ -81,7 +82,7 @@ class SteadyScene:
         jumped = change > _JUMP + 2 * self._usual_change
         self._usual_change += (float(change.sum()) / change.size - self._usual_change) / 8
         sides = (jumped[0], jumped[-1], jumped[:, 0], jumped[:, -1])
-        count = np.count_nonzero(jumped)
+        count = int(np.count_nonzero(jumped))
         return count > jumped.size / 3, count > 0 and any(np.count_nonzero(side) > 0.6 * len(side) for side in sides)
 
     def _look(self, probe: Probe, faded: bool) -> tuple[list[bool], bool]:
@@ -98,11 +99,8 @@ class SteadyScene:
         if self._sentries is not None and any(gone):
             # Text and noise can upset the sentries of a patch that is still plain to see.
             found_again = self._sentries.shares_outside(mask_without(found, probe.window)) > 0.95
-            self._hold(
-                probe, [patch for patch, lost in zip(self._patches, gone & ~found_again, strict=True) if not lost]
-            )
-        adds = post_sentries(probe, found).add_to(probe, self._mask) if found else []
-        new = [patch for patch, is_new in zip(found, adds, strict=True) if is_new]
+            self._hold(probe, list(compress(self._patches, found_again | np.logical_not(gone))))
+        new = list(compress(found, post_sentries(probe, found).add_to(probe, self._mask))) if found else []
         if not _agree(new, self._on_probation):
             self._on_probation, self._suspected_at = new, seconds
         if new and (at_once or abs(seconds - self._suspected_at) >= _PROBATION):
