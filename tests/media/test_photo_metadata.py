@@ -18,7 +18,7 @@ from unmurk.media.photo import Photo, read_photo, without_location, write_photo
 from unmurk.media.photo_formats import PHOTO_SUFFIXES
 
 SUFFIXES = [".jpg", ".png", ".tif", ".webp", ".heic", ".avif"]
-LATITUDE = (1234567).to_bytes(4)
+LATITUDE = (1234567).to_bytes(4, "big")
 
 
 def packet(body="", attributes=""):

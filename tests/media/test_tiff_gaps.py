@@ -110,7 +110,9 @@ def test_a_tiff_that_declares_fewer_bits_is_stretched(tmp_path, stored, largest,
 @pytest.mark.parametrize(("stored", "read"), [([0, 1, 4095], [0, 16, 65535]), ([0, 16, 4080], [0, 16, 4080])])
 def test_a_png_that_declares_fewer_bits_is_stretched_once(tmp_path, stored, read):
     plain, chunk = imagecodecs.png_encode(np.array([stored], "u2")), b"sBIT\x0c"
-    (tmp_path / "a.png").write_bytes(plain[:33] + b"\0\0\0\1" + chunk + zlib.crc32(chunk).to_bytes(4) + plain[33:])
+    (tmp_path / "a.png").write_bytes(
+        plain[:33] + b"\0\0\0\1" + chunk + zlib.crc32(chunk).to_bytes(4, "big") + plain[33:]
+    )
     write_photo(read_photo(tmp_path / "a.png"), tmp_path / "b.png")
     assert imagecodecs.png_decode((tmp_path / "b.png").read_bytes()).tolist() == [read]
     assert b"sBIT" not in (tmp_path / "b.png").read_bytes()

@@ -19,7 +19,7 @@ def boxes(data: bytes | bytearray | mmap.mmap, start: int = 0, end: int | None =
     while start + 8 <= min(end, len(data)):
         size, name = struct.unpack_from(">I4s", data, start)
         header = 16 if size == 1 else 8
-        size = int.from_bytes(data[start + 8 : start + 16]) if size == 1 else size or end - start
+        size = int.from_bytes(data[start + 8 : start + 16], "big") if size == 1 else size or end - start
         if size < header:
             return
         yield Box(name, start, start + header, start + size)

@@ -3,11 +3,9 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-import numpy as np
-import PIL.Image
-
 from unmurk.errors import UnmurkError
-from unmurk.image import Image, size_within
+from unmurk.filters import resample
+from unmurk.image import size_within
 from unmurk.media.formats.value import Photo, Pieces
 from unmurk.media.metadata import exif
 
@@ -61,13 +59,6 @@ def _lightened(photo: Photo, room: int) -> tuple[Photo, list[str]]:
 
 
 def _reduced(photo: Photo, side: int) -> Photo:
-    size = size_within(photo.pixels.shape[0], photo.pixels.shape[1], side)[::-1]
-
-    def resize(values: Image) -> Image:
-        if values.ndim == 3:  # Pillow holds deep samples only one channel at a time.
-            return np.dstack([resize(values[..., channel]) for channel in range(3)])
-        plane = PIL.Image.fromarray(values.astype(np.float32)).resize(size, PIL.Image.Resampling.HAMMING)
-        return (np.asarray(plane) + (0.5 if values.itemsize < 4 else 0)).astype(values.dtype)
-
-    alpha = None if photo.alpha is None else resize(photo.alpha)
-    return replace(photo, pixels=resize(photo.pixels), alpha=alpha, exif=exif.without_size(photo.exif))
+    size = size_within(photo.pixels.shape[0], photo.pixels.shape[1], side)
+    alpha = None if photo.alpha is None else resample(photo.alpha[..., None], *size)[..., 0]
+    return replace(photo, pixels=resample(photo.pixels, *size), alpha=alpha, exif=exif.without_size(photo.exif))

@@ -139,10 +139,11 @@ def write_photo(
     `quality` runs from 1 to 100; None shows no loss. With `max_bytes` it is the highest that is tried.
     """
     kind = format_for(destination, max_bytes)
-    with atomic_path(destination) as hidden, hidden.open("wb") as file:
+    with atomic_path(destination) as hidden:
         try:
             pieces, notes = _encode(photo, kind, quality, max_bytes, threads)
-            file.writelines(pieces)
+            with hidden.open("wb") as file:  # Only now: on Windows, an encoder's log can stray into an open file.
+                file.writelines(pieces)
         except (UnmurkError, ValueError, RuntimeError) as error:  # The last two are how encoders refuse.
             raise UnmurkError(f"cannot write {destination}: {' '.join(str(error).split())}") from error
     return notes

@@ -55,7 +55,7 @@ def _segments(data: Data) -> Iterator[tuple[bytes, bytes, int]]:
     at = 2
     while marker := _MARKER.search(data, at):
         start, name = marker.end() + 2, marker[0][1:]
-        at = marker.end() + int.from_bytes(data[marker.end() : start])
+        at = marker.end() + int.from_bytes(data[marker.end() : start], "big")
         yield name, bytes(data[start:at]), start
         if name == _SCAN:
             return
@@ -119,8 +119,8 @@ def _iptc(resources: bytes) -> bytes:
     at = resources.find(_IPTC)
     if at < 0:
         return b""
-    at += 6 + (int.from_bytes(resources[at + 6 : at + 7]) + 2) // 2 * 2
-    return resources[at + 4 : at + 4 + int.from_bytes(resources[at : at + 4])]
+    at += 6 + (int.from_bytes(resources[at + 6 : at + 7], "big") + 2) // 2 * 2
+    return resources[at + 4 : at + 4 + int.from_bytes(resources[at : at + 4], "big")]
 
 
 def _index(data: Data) -> tuple[int, Directories] | None:
@@ -178,8 +178,10 @@ def _encode_one(photo: Photo, quality: int | None) -> Pieces:
     picture = memoryview(
         imagecodecs.jpeg8_encode(photo.samples(8), level, subsampling=subsampling, optimize=level < 90)
     )
-    own_header_end = 4 + int.from_bytes(picture[4:6])
-    header = b"".join(b"\xff" + name + (len(content) + 2).to_bytes(2) + content for name, content in _metadata(photo))
+    own_header_end = 4 + int.from_bytes(picture[4:6], "big")
+    header = b"".join(
+        b"\xff" + name + (len(content) + 2).to_bytes(2, "big") + content for name, content in _metadata(photo)
+    )
     return [b"\xff\xd8", header, picture[own_header_end:]]
 
 
@@ -192,13 +194,15 @@ def _metadata(photo: Photo) -> Iterator[tuple[bytes, bytes]]:
     if packet:
         yield _APP1, _XMP + packet
     step = _SEGMENT_SIZE - 128
-    label = _XMP_EXTENSION + xmp.digest(extension) + len(extension).to_bytes(4)
+    label = _XMP_EXTENSION + xmp.digest(extension) + len(extension).to_bytes(4, "big")
     for at in range(0, len(extension), step):
-        yield _APP1, label + at.to_bytes(4) + extension[at : at + step]
+        yield _APP1, label + at.to_bytes(4, "big") + extension[at : at + step]
     icc = photo.profile()
     for number, at in enumerate(range(0, len(icc), step), 1):
         yield _APP2, _ICC + bytes([number, -(-len(icc) // step)]) + icc[at : at + step]
-    resource = photo.iptc and _IPTC + b"\0\0" + len(photo.iptc).to_bytes(4) + photo.iptc + bytes(len(photo.iptc) % 2)
+    resource = photo.iptc and _IPTC + b"\0\0" + len(photo.iptc).to_bytes(4, "big") + photo.iptc + bytes(
+        len(photo.iptc) % 2
+    )
     for at in range(0, len(resource), step):
         yield _APP13, _PHOTOSHOP + resource[at : at + step]
     yield from (item for item in photo.native if item[0] in (_APP2, _APP6, _COMMENT))

@@ -40,7 +40,7 @@ def decode(data: Data) -> Photo:
     check_bits(width, height, len(data), bits * _CHANNELS.get(colour_type, 1) / _BEST_DEFLATE_RATIO)
     chunks = list(_chunks(data))
     found = dict(chunks)
-    if int.from_bytes(found.get(b"acTL", b"")[:4]) > 1:
+    if int.from_bytes(found.get(b"acTL", b"")[:4], "big") > 1:
         raise UnmurkError("it is an animation, not a photo")
     native, blocks = [], {b"exif": found.get(b"eXIf", b"")}
     for name, content in chunks:
@@ -53,7 +53,7 @@ def decode(data: Data) -> Photo:
         elif name in _NATIVE + _TEXT:
             native.append((name, content))
     block = exif.clean(blocks[b"exif"])
-    gamma = 100_000 / (int.from_bytes(found.get(b"gAMA", b"")) or 1)
+    gamma = 100_000 / (int.from_bytes(found.get(b"gAMA", b""), "big") or 1)
     unusual = 0.1 < gamma < 10 and abs(gamma - USUAL_GAMMA) > 0.05 and not found.keys() & {b"iCCP", b"sRGB", b"cICP"}
     return Photo.of(
         _full_range(imagecodecs.png_decode(data), max(found.get(b"sBIT", b"")[:3], default=16)),
@@ -106,5 +106,7 @@ def encode(photo: Photo, quality: int | None) -> Pieces:
         chunks.append((b"eXIf", photo.exif))
     if photo.xmp:
         chunks.append((b"iTXt", _XMP + bytes(5) + photo.xmp))
-    packed = (len(body).to_bytes(4) + name + body + zlib.crc32(name + body).to_bytes(4) for name, body in chunks)
+    packed = (
+        len(body).to_bytes(4, "big") + name + body + zlib.crc32(name + body).to_bytes(4, "big") for name, body in chunks
+    )
     return [picture[:_HEADER_END], *packed, picture[_HEADER_END:]]

@@ -28,6 +28,9 @@ _STDERR_LOCK = threading.Lock()
 @contextmanager
 def _silenced() -> Iterator[None]:
     """LibRaw prints its own line about a damaged file, and rawpy cannot turn that off."""
+    if os.name == "nt":  # This would close a handle that other libraries hold, and their next line could hit any file.
+        yield
+        return
     with _STDERR_LOCK, open(os.devnull, "wb") as nowhere:  # noqa: PTH123
         saved = os.dup(2)
         os.dup2(nowhere.fileno(), 2)
@@ -107,5 +110,5 @@ def _preview_exif(raw: Any) -> bytes:
     with suppress(rawpy.LibRawError):
         preview = bytes(raw.extract_thumb().data)
         if (at := preview.find(exif.PREFIX, 0, 64)) > 0:
-            return exif.clean(preview[at : at - 2 + int.from_bytes(preview[at - 2 : at])])
+            return exif.clean(preview[at : at - 2 + int.from_bytes(preview[at - 2 : at], "big")])
     return b""
