@@ -38,12 +38,12 @@ def file(folder, name, width, height, frames):
 
 
 def live(folder, frames):
-    from unmurk.methods.look import Look
     from unmurk.pipeline.live import enhance_live
+    from unmurk.pipeline.treatment import Treatment
 
     sent = make_clip(folder / "camera.ts", 1280, 720, frames, tune="zerolatency", g="30", crf="23")
     delays = {}
-    for name, look in (("plain", Look(strength=0, threads=1)), ("ours", Look(threads=1))):
+    for name, look in (("plain", Treatment.of(strength=0, threads=1)), ("ours", Treatment.of(threads=1))):
         with socket.socket(type=socket.SOCK_DGRAM) as probe:
             probe.bind(("127.0.0.1", 0))
             address = f"udp://127.0.0.1:{probe.getsockname()[1]}"

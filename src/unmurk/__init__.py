@@ -7,16 +7,19 @@ from unmurk.errors import UnmurkError
 
 if TYPE_CHECKING:
     from unmurk import codec, metrics
+    from unmurk.adjustments import Adjustments
     from unmurk.batch.run import enhance_many
     from unmurk.correction import Correction
     from unmurk.evaluation import evaluate
-    from unmurk.methods import Enhancer, enhance, load
+    from unmurk.methods import Enhancer, load
+    from unmurk.pipeline.array import enhance
     from unmurk.pipeline.file import enhance_file
     from unmurk.pipeline.frames import LiveEnhancer
     from unmurk.survey.fit import fit
 
 __version__ = "0.1.0"
 __all__ = [
+    "Adjustments",
     "Correction",
     "Enhancer",
     "LiveEnhancer",
@@ -33,10 +36,11 @@ __all__ = [
 
 # Names load on first use, so that `unmurk --help` imports no numerical library.
 _HOMES = {
+    "Adjustments": "adjustments",
     "Correction": "correction",
     "Enhancer": "methods",
     "LiveEnhancer": "pipeline.frames",
-    "enhance": "methods",
+    "enhance": "pipeline.array",
     "enhance_file": "pipeline.file",
     "enhance_many": "batch.run",
     "evaluate": "evaluation",

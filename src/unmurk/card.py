@@ -1,12 +1,14 @@
 """What a method is, and where its weights came from."""
 
 import json
+import operator
 from dataclasses import asdict, dataclass, field
 from typing import Any, Self
 
 from unmurk.errors import UnmurkError
 
 FORMAT_VERSION = 2
+MAX_INPUT_SIZE = 4096
 METADATA_KEY = "unmurk.card"
 # Version 1 left the size to the kind.
 _FIRST_INPUT_SIZES = {"correction": 128, "ccl-net": 640, "ccl-net-fast": 640, "uw-cvgan": 256}
@@ -44,6 +46,11 @@ class Card:
                 raise UnmurkError(f"its format is version {version}, which needs a newer unmurk")
             if version == 1:
                 fields["input_size"] = _FIRST_INPUT_SIZES.get(fields.get("kind"), 0)
+            if (
+                not 0 <= operator.index(fields.get("input_size", 0)) <= MAX_INPUT_SIZE
+                or fields.get("multiply_adds", 0) < 0
+            ):
+                raise ValueError
             return cls(**fields)
         except (ValueError, TypeError, KeyError, AttributeError) as error:
             raise UnmurkError("its card is damaged") from error

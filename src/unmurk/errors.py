@@ -22,3 +22,12 @@ def needs_extra(extra: str, purpose: str) -> Iterator[None]:
             f"{purpose} needs the '{extra}' extra ({error.name} is missing): "
             f'run pip install ".[{extra}]" in the unmurk checkout'
         ) from error
+
+
+@contextmanager
+def naming(source: object) -> Iterator[None]:
+    """Have a failure that does not know its file name it."""
+    try:
+        yield
+    except UnmurkError as error:
+        raise UnmurkError(f"cannot use {source}: {error}") from error

@@ -67,6 +67,18 @@ def size_within(height: int, width: int, long_side: int) -> tuple[int, int]:
     return max(1, round(height * scale)), max(1, round(width * scale))
 
 
+def nearest_indices(old: int, new: int) -> NDArray[np.intp]:
+    """For each of `new` places along an axis, the one of `old` that its centre falls in."""
+    return (2 * np.arange(new) + 1) * old // (2 * new)
+
+
+def stretched(plane: Image, height: int, width: int) -> Image:
+    """A mask or the like at another size, with no new values."""
+    if plane.shape == (height, width):
+        return plane
+    return plane[nearest_indices(len(plane), height)][:, nearest_indices(plane.shape[1], width)]
+
+
 def upright(stored: Image, orientation: int) -> Image:
     """A view of stored pixels the way up that an EXIF `orientation` (1 to 8) shows them."""
     swap, rows, columns = _TURNS[orientation]

@@ -4,7 +4,6 @@ import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
-from typing import Any
 
 from unmurk.errors import UsageError
 
@@ -21,7 +20,6 @@ def thread_count(threads: int | None) -> int:
     return threads
 
 
-# Numba's own thread pool aborts the process when two threads call into it, and does not survive a fork.
 @cache
 def _pool() -> ThreadPoolExecutor:
     return ThreadPoolExecutor(os.cpu_count(), thread_name_prefix="unmurk")
@@ -31,11 +29,11 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_pool.cache_clear)
 
 
-def over_bands(loop: Callable[..., None], rows: int, pixels: int, threads: int | None, *arguments: Any) -> None:
-    """Call `loop(top, bottom, *arguments)` on bands that cover `rows`, as many as `pixels` of work deserve."""
+def over_bands(loop: Callable[[int, int], None], rows: int, pixels: int, threads: int | None) -> None:
+    """Call `loop(top, bottom)` on bands that cover `rows`, as many as `pixels` of work deserve."""
     bands = max(1, min(thread_count(threads), rows, pixels // _PIXELS_PER_THREAD))
     edges = [rows * band // bands for band in range(bands + 1)]
-    others = [_pool().submit(loop, edges[band], edges[band + 1], *arguments) for band in range(1, bands)]
-    loop(0, edges[1], *arguments)
+    others = [_pool().submit(loop, edges[band], edges[band + 1]) for band in range(1, bands)]
+    loop(0, edges[1])
     for other in others:
         other.result()

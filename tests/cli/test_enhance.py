@@ -72,7 +72,7 @@ def test_termination_leaves_no_partial_clip(clip, card, monkeypatch):
         assert callable(signal.getsignal(signal.SIGTERM))
         signal.raise_signal(signal.SIGTERM)
 
-    monkeypatch.setattr("unmurk.pipeline.frames.SteadyLook.correct_planes", terminate)
+    monkeypatch.setattr("unmurk.pipeline.frames.FrameEnhancer.enhance_planes", terminate)
     with pytest.raises(SystemExit, match="143"):
         main(["enhance", str(clip)])
     assert sorted(path.name for path in card.iterdir()) == ["a.jpg", "b.mp4"]

@@ -22,7 +22,7 @@ def test_json_reads_back_exactly(tmp_path_factory, seed, side, strength):
 @pytest.mark.parametrize(
     ("old", "new", "cause"),
     [
-        ('"version": 1', '"version": 2', "newer unmurk"),
+        ('"version": 2', '"version": 3', "newer unmurk"),
         ('"bias": [0.0', '"bias": [NaN', "finite"),
         ('"bias": [0.0, ', '"bias": [', "shape"),
         ('"strength": 1.0', '"strength": "all"', "damaged"),

@@ -8,10 +8,10 @@ from unmurk import Correction, UnmurkError, enhance, enhance_file
 from unmurk.errors import UsageError
 from unmurk.image import as_stored, from_float, to_float
 from unmurk.media.photo import Photo, read_photo, write_photo
-from unmurk.methods.look import Look
-from unmurk.pipeline.light import read_rgb8
+from unmurk.pipeline.light import as_ordinary, read_rgb8, storable
 from unmurk.pipeline.output import Output
-from unmurk.pipeline.photo import as_seen, enhance_photo
+from unmurk.pipeline.photo import enhance_photo
+from unmurk.pipeline.treatment import Treatment
 
 
 @pytest.fixture
@@ -92,11 +92,15 @@ def test_result_suffixes(name, options, suffix):
     assert Output(**options).suffix_for(Path(name)) == suffix
 
 
+def enhanced(photo, treatment):
+    return enhance_photo(photo, treatment)[0]
+
+
 def test_how_a_photo_is_stored_does_not_change_its_look(scene):
     plain = enhance(scene()).astype(int)
-    turned = enhance_photo(Photo(as_stored(scene(), 6).copy(), 6), Look())
+    turned = enhanced(Photo(as_stored(scene(), 6).copy(), 6), Treatment.of())
     assert np.abs(turned.pixels - as_stored(plain, 6)).max() <= 1
-    linear = enhance_photo(Photo(from_float(to_float(scene()) ** 2.2, np.uint16), gamma=1.0), Look())
+    linear = enhanced(Photo(from_float(to_float(scene()) ** 2.2, np.uint16), gamma=1.0), Treatment.of())
     assert np.abs(255 * to_float(linear.pixels) ** (1 / 2.2) - plain).mean() < 1
 
 
@@ -106,15 +110,15 @@ def test_an_hdr_photo_is_corrected_as_the_sdr_that_it_shows(scene, tmp_path, tra
     pixels[0, :2] = np.array([[grey], [highlight]]) * 65535
     photo = Photo(pixels, cicp=(9, transfer))
     # By BT.2100, these signals are 19% (PQ: 32 nits, through the system gamma) and 20% of diffuse white.
-    assert as_seen(photo)[0, 0] ** 2 == pytest.approx(0.21, abs=0.02)
-    same = enhance_photo(photo, Look(correction=Correction())).pixels
+    assert as_ordinary(photo)[0, 0] ** 2 == pytest.approx(0.21, abs=0.02)
+    same = enhanced(photo, Treatment.of(correction=Correction())).pixels
     assert np.abs(same.astype(int) - pixels).max() < 64
     darker = Correction(np.diag([0.9, 0.7, 0.8]))
-    result = enhance_photo(photo, Look(correction=darker))
-    assert np.abs(as_seen(result) - darker.apply(as_seen(photo))).mean() < 0.01
+    result = enhanced(photo, Treatment.of(correction=darker))
+    assert np.abs(as_ordinary(result) - darker.apply(as_ordinary(photo))).mean() < 0.01
     assert result.pixels[0, 1].min() > 0.85 * pixels[0, 1, 0]
-    assert "SDR" in write_photo(photo, tmp_path / "sdr.tif")[0]
-    assert np.abs(to_float(read_photo(tmp_path / "sdr.tif").pixels) - as_seen(photo)).max() < 1e-4
+    assert "SDR" in write_photo(storable(photo, "tiff"), tmp_path / "sdr.tif")[0]
+    assert np.abs(to_float(read_photo(tmp_path / "sdr.tif").pixels) - as_ordinary(photo)).max() < 1e-4
 
 
 def test_a_tiffs_extra_channel_is_not_taken_for_transparency(tmp_path, scene):
@@ -130,7 +134,7 @@ def test_transparent_pixels_neither_change_nor_sway_the_rest(scene):
     alpha = np.full((120, 160), 255, np.uint8)
     alpha[:, :60] = 0
     results = [
-        enhance_photo(Photo(np.where(alpha[..., None], scene(), hidden), alpha=alpha), Look()) for hidden in (0, 255)
+        enhanced(Photo(np.where(alpha[..., None], scene(), hidden), alpha=alpha), Treatment.of()) for hidden in (0, 255)
     ]
     assert np.array_equal(results[0].pixels[:, 60:], results[1].pixels[:, 60:])
     assert (results[1].pixels[:, :60] == 255).all()
@@ -139,13 +143,13 @@ def test_transparent_pixels_neither_change_nor_sway_the_rest(scene):
 def test_the_views_of_a_stereo_pair_share_one_correction(scene):
     other = scene()
     other[:, 80:] //= 3
-    pair = enhance_photo(Photo(scene(), views=(Photo(other),)), Look())
+    pair = enhanced(Photo(scene(), views=(Photo(other),)), Treatment.of())
     assert np.array_equal(pair.pixels[:, :60], pair.views[0].pixels[:, :60])
 
 
 def test_a_saved_looks_maps_stay_with_the_sensor(scene):
-    look = Look(correction=Correction(gain=np.linspace(0.5, 1.5, 12).reshape(2, 2, 3)))
-    assert np.array_equal(*(enhance_photo(Photo(scene(), orientation), look).pixels for orientation in (1, 6)))
+    look = Treatment.of(correction=Correction(gain=np.linspace(0.5, 1.5, 12).reshape(2, 2, 3)))
+    assert np.array_equal(*(enhanced(Photo(scene(), orientation), look).pixels for orientation in (1, 6)))
 
 
 def test_grey_stays_grey(tmp_path, scene):

@@ -10,8 +10,8 @@ from unmurk import Correction, Enhancer, LiveEnhancer
 from unmurk.card import Card
 from unmurk.errors import UsageError
 from unmurk.methods.enhancer import Runtime
-from unmurk.methods.look import Look
-from unmurk.pipeline.frames import SteadyLook
+from unmurk.pipeline.frames import FrameEnhancer
+from unmurk.pipeline.treatment import Treatment
 
 
 class Stretch(Enhancer):
@@ -38,8 +38,8 @@ class Tracing(Stretch):
 
 
 def play(method, frames, rate=30):
-    steady = SteadyLook(Look(method))
-    return [steady.correct_image(frame, index / rate).astype(float) for index, frame in enumerate(frames)]
+    steady = FrameEnhancer(Treatment.of(method))
+    return [steady.enhance_image(frame, index / rate).astype(float) for index, frame in enumerate(frames)]
 
 
 def with_lamp(picture, side):
@@ -68,12 +68,12 @@ def test_the_bound_holds_while_the_rest_of_the_picture_moves(scene):
 
 
 @pytest.mark.parametrize("speed", [0, 2, 12])
-@pytest.mark.parametrize("change", ["other water", "lamps off", "black frame"])
+@pytest.mark.parametrize("change", ["other water", "lamps off"])
 def test_the_look_settles_at_once_after_a_cut(scene, speed, change):
     first = scene()
-    second = {"other water": scene(seed=3)[..., [0, 2, 1]], "lamps off": first // 3, "black frame": first}[change]
+    second = {"other water": scene(seed=3)[..., [0, 2, 1]], "lamps off": first // 3}[change]
     frames = [np.roll(first, speed * index, axis=1) for index in range(12)]
-    frames += [np.zeros_like(first)] * (change == "black frame") + [second] * 2
+    frames += [second] * 2
     assert np.abs(play(Stretch(), frames)[-1] - play(Stretch(), [second])[0]).max() <= 1
 
 
@@ -82,20 +82,49 @@ def test_a_cut_between_scenes_of_one_colour_is_seen(scene):
 
 
 def test_smoothing_goes_by_seconds_and_follows_a_gradual_change(scene):
-    def dimming(rate, seconds):
-        return [(scene() * (1 - 0.3 * min(index / rate, 1))).astype(np.uint8) for index in range(seconds * rate + 1)]
+    def reddening(rate, seconds):
+        shares = (0.3 * min(index / rate, 1) for index in range(seconds * rate + 1))
+        return [(scene() * [1 + share, 1, 1 - 0.8 * share]).astype(np.uint8) for share in shares]
 
-    slow, fast = (play(Stretch(), dimming(rate, 3), rate) for rate in (15, 60))
-    settled = play(Stretch(), dimming(1, 1)[-1:])[0]
-    assert np.abs(slow[15] - settled).mean() > 5
+    slow, fast = (play(Stretch(), reddening(rate, 3), rate) for rate in (15, 60))
+    settled = play(Stretch(), reddening(1, 1)[-1:])[0]
+    assert np.abs(slow[15] - settled).mean() > 3
     assert np.abs(slow[15] - fast[60]).mean() < 0.25 * np.abs(slow[15] - settled).mean()
     assert max(np.abs(slow[-1] - settled).mean(), np.abs(fast[-1] - settled).mean()) < 2
 
 
+def under(picture, gain):
+    return (picture * float(gain)).clip(0, 255).round().astype(np.uint8)
+
+
+def clipped(frame):
+    return (frame.max(axis=2) >= 253).mean()
+
+
+@pytest.mark.parametrize("method", ["natural", "fusion", Stretch()])
+@pytest.mark.parametrize(("start", "seconds", "rate"), [(0, 1, 30), (0, 0.2, 30), (0.4, 0.5, 60), (0.6, 3, 10)])
+@pytest.mark.parametrize("speed", [0, 1])
+def test_a_fade_in_or_an_exposure_ramp_clips_no_more_than_the_steady_scene(scene, method, start, seconds, rate, speed):
+    gains = np.interp(np.arange(int((seconds + 0.7) * rate)) / rate, [0.2, 0.2 + seconds], [start, 1])
+    frames = [np.roll(scene(60, 80), speed * index, axis=1) for index in range(len(gains))]
+    steady = max(map(clipped, play(method, frames, rate)))
+    assert max(map(clipped, play(method, map(under, frames, gains), rate))) <= steady + 0.03
+
+
+@pytest.mark.parametrize("method", ["natural", "fusion", Stretch()])
+@pytest.mark.parametrize("gain", [1.02, 1.05, 1.5, 0.8, 0])
+@pytest.mark.parametrize("speed", [0, 1])
+def test_one_flash_leaves_the_next_frames_alone(scene, method, gain, speed):
+    frames = [np.roll(scene(), speed * index, axis=1) for index in range(16)]
+    flashed = [under(frame, gain if index == 8 else 1) for index, frame in enumerate(frames)]
+    for plain, after in list(zip(play(method, frames), play(method, flashed), strict=True))[9:]:
+        assert np.abs(plain - after).mean(axis=(0, 1)).max() <= 2
+
+
 def test_a_small_change_that_lasts_is_followed(scene):
-    lit = scene()
-    lit[:20, :20] = lit.max(axis=(0, 1)) + 8
-    assert np.abs(play(Stretch(), [scene()] + [lit] * 200)[-1] - play(Stretch(), [lit])[0]).mean() < 1
+    spot = scene()
+    spot[:20, :20] = spot.max(axis=(0, 1)) + 8
+    assert np.abs(play(Stretch(), [scene()] + [spot] * 200)[-1] - play(Stretch(), [spot])[0]).mean() < 1
 
 
 def test_black_frames_are_not_amplified():

@@ -25,12 +25,12 @@ from unmurk.card import Card
 from unmurk.cli import main
 from unmurk.errors import UsageError
 from unmurk.methods.enhancer import Runtime
-from unmurk.methods.look import Look
 from unmurk.pipeline.live import enhance_live
+from unmurk.pipeline.treatment import Treatment
 
 RATE = 25
 WATER, RESTORED = (40, 150, 90), (120, 150, 90)
-REDDER = Look(correction=Correction(np.diag([3, 1, 1])), threads=1)
+REDDER = Treatment.of(correction=Correction(np.diag([3, 1, 1])), threads=1)
 PROMPT = {"preset": "ultrafast", "tune": "zerolatency", "g": "5"}
 
 
@@ -119,7 +119,7 @@ def clip(tmp_path_factory):
     """Half a second of video; playing it once also compiles the loops before any test waits on them."""
     path = tmp_path_factory.mktemp("live") / "clip.ts"
     send(str(path), threading.Event(), frames=12)
-    enhance_live(str(path), str(path.with_suffix(".mkv")), Look())
+    enhance_live(str(path), str(path.with_suffix(".mkv")), Treatment.of())
     return path
 
 
@@ -180,7 +180,9 @@ def test_a_slow_pipeline_drops_frames_rather_than_falling_behind(tmp_path):
             return Correction()
 
     send(str(tmp_path / "ramp.ts"), threading.Event(), colour=lambda index: 20 + 4 * index, frames=50)
-    status = enhance_live(str(tmp_path / "ramp.ts"), str(tmp_path / "out.mkv"), Look(Sluggish(Card("", ""), Runtime())))
+    status = enhance_live(
+        str(tmp_path / "ramp.ts"), str(tmp_path / "out.mkv"), Treatment.of(Sluggish(Card("", ""), Runtime()))
+    )
     found, times = colours(tmp_path / "out.mkv")
     assert status.frames + status.dropped == 50
     assert status.dropped > 25
@@ -240,7 +242,7 @@ def test_a_named_pipe_is_read_to_its_end(tmp_path, muxer):
             send(pipe, stop, muxer=muxer, frames=20, colour=lambda index: WATER if index % 10 > 2 else 0)
 
     with running(sender):
-        status = enhance_live(str(tmp_path / "pipe"), str(tmp_path / "out.mkv"), Look())
+        status = enhance_live(str(tmp_path / "pipe"), str(tmp_path / "out.mkv"), Treatment.of())
     found, _ = colours(tmp_path / "out.mkv")
     assert (status.frames + status.dropped, status.frames) == (20, len(found))
     assert found[0].max() < 2
@@ -310,7 +312,7 @@ def test_a_mistyped_address_is_not_quoted_as_a_file(clip, capfd):
 
 def test_strength_0_has_the_higher_quality_that_files_have(clip, tmp_path):
     for strength, setting in ((0, b"crf=10.5"), (1, b"crf=21.0")):
-        enhance_live(str(clip), str(tmp_path / f"{strength}.mkv"), Look("none", strength), seconds=0.1)
+        enhance_live(str(clip), str(tmp_path / f"{strength}.mkv"), Treatment.of("none", strength=strength), seconds=0.1)
         assert setting in (tmp_path / f"{strength}.mkv").read_bytes()
 
 

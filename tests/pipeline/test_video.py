@@ -14,11 +14,12 @@ from unmurk.media.video.formats import CODECS, result_suffix
 from unmurk.media.video.frames import EXACT, display_matrix, side_data
 from unmurk.media.video.stills import clip_seconds
 from unmurk.methods.enhancer import Runtime
-from unmurk.methods.look import Look
+from unmurk.pipeline.output import Output
 from unmurk.pipeline.stills import frame_at, sample_frames
+from unmurk.pipeline.treatment import Treatment
 from unmurk.pipeline.video import enhance_video
 
-REDDER = Look(correction=Correction(np.diag([1.8, 1, 1])))
+REDDER = Treatment.of(correction=Correction(np.diag([1.8, 1, 1])))
 TAGS = ("colorspace", "color_range", "color_primaries", "color_trc")
 PLACE = "+12.3456+065.4321/"
 
@@ -98,7 +99,7 @@ def psnr(first, second):
 def test_every_container_gives_a_corrected_clip_for_a_phone(make, out, name, codec, pixels, sound, copied):
     source = make(name, codec, pixels, sound=sound, context={"bit_rate": 2_000_000})
     out = out.with_suffix(result_suffix(source.suffix))
-    report = enhance_video(source, out, REDDER, quality=90)
+    report = enhance_video(source, out, REDDER, Output(quality=90))
 
     assert (report.frames, report.unreadable_frames) == (12, 0)
     assert psnr(rgb(out), (rgb(source) * [1.8, 1, 1]).clip(0, 255)) > 33
@@ -117,7 +118,7 @@ def test_every_container_gives_a_corrected_clip_for_a_phone(make, out, name, cod
 @pytest.mark.parametrize("size", [(1, 1), (37, 51)])
 def test_every_codec_takes_odd_and_tiny_sizes_quietly(make, out, capfd, codec, size):
     source, out = make("a.mkv", "ffv1", size=size, frames=2), out.with_suffix(".mkv")
-    report = enhance_video(source, out, Look(strength=0), codec=codec)
+    report = enhance_video(source, out, Treatment.of(strength=0), Output(codec=codec))
     result = rgb(out)
     assert psnr(result[:, : size[0], : size[1]], rgb(source)) > 34
     assert (result.shape[1:3] != size) == any("edge is repeated" in note for note in report.notes)
@@ -136,7 +137,7 @@ def test_other_containers_are_written(make, out, suffix):
 @pytest.mark.parametrize("name", ["a.mp4", "a.mkv"])
 def test_timestamps_are_kept(make, out, stamps, name):
     source = make(name, stamps=stamps, sound="aac")
-    report = enhance_video(source, out, Look())
+    report = enhance_video(source, out, Treatment.of())
     assert times(out) == times(source)
     assert (report.frames, report.unreadable_frames) == (len(frames_of(source)), 0)
 
@@ -156,7 +157,7 @@ def test_joined_recordings_play_one_after_the_other(make, out, tmp_path):
 def test_colour_survives_a_correction_that_does_nothing(make, out, tags, pixels):
     context = dict(zip(TAGS, tags, strict=True)) | {"sample_aspect_ratio": Fraction(4, 3)}
     source = make(pixels=pixels, frames=2, context=context)
-    enhance_video(source, out, Look("none"), quality=90)
+    enhance_video(source, out, Treatment.of("none"), Output(quality=90))
     frame = frames_of(out)[0]
     assert tuple(getattr(frame, tag) for tag in TAGS) == tags
     assert frame.format.name == frames_of(source)[0].format.name
@@ -170,7 +171,7 @@ def test_hdr10_mastering_data_is_kept(make, out):
     display = "master-display=G(13250,34500)B(7500,3000)R(34000,16000)WP(15635,16450)L(10000000,50):max-cll=900,300"
     options, context = {"x265-params": f"log-level=none:{display}"}, dict(zip(TAGS, (9, 1, 9, 16), strict=True))
     source = make(codec="libx265", pixels="yuv420p10le", frames=3, options=options, context=context)
-    enhance_video(source, out, Look())
+    enhance_video(source, out, Treatment.of())
     before, after = (side_data(frames_of(path)[0]) for path in (source, out))
     assert all(after[kind] == before[kind] for kind in ("MASTERING_DISPLAY_METADATA", "CONTENT_LIGHT_LEVEL"))
 
@@ -188,7 +189,7 @@ class Witness(Enhancer):
 def test_a_turned_clip_is_judged_upright_and_stays_turned(make, out, degrees, mirror):
     source = make(frames=1, size=(128, 128), prepare=lambda _, video: video.set_display_rotation(degrees, mirror))
     method = Witness(Card("witness", ""), Runtime())
-    enhance_video(source, out, Look(method))
+    enhance_video(source, out, Treatment.of(method))
     shown = np.rot90(rgb(source)[0], degrees // 90)[:, :: -1 if mirror else 1]
     assert psnr(method.shown * 255, shown) > 38
     assert psnr(frame_at(source, 0), shown) > 38
@@ -225,7 +226,7 @@ def test_date_place_timecode_and_chapters(make, out, name, suffix, strip):
 
     tags = {"creation_time": "2021-03-04T05:06:07.000000Z", "location": PLACE, "comment": f"near {PLACE}"}
     out = out.with_suffix(suffix)
-    report = enhance_video(make(name, tags=tags, prepare=prepare), out, REDDER, strip_location=strip)
+    report = enhance_video(make(name, tags=tags, prepare=prepare), out, REDDER, Output(strip_location=strip))
     with av.open(f"file:{out}") as result:
         found = {key.lower(): value for key, value in (result.metadata | result.streams.video[0].metadata).items()}
         assert [chapter["metadata"]["title"] for chapter in result.chapters()] == ["Wreck"]
@@ -244,7 +245,7 @@ def test_a_camcorder_keeps_its_date_in_its_pictures(make, out, tmp_path, strip):
             new = av.Packet(head + b"\0\0\1\6\5" + bytes([len(message)]) + message + b"\x80" + start + picture)
             new.pts, new.dts, new.time_base, new.stream = old.pts, old.dts, old.time_base, video
             container.mux(new)
-    enhance_video(tmp_path / "avchd.mts", out, REDDER, strip_location=strip)
+    enhance_video(tmp_path / "avchd.mts", out, REDDER, Output(strip_location=strip))
     with av.open(f"file:{out}") as result:
         assert result.metadata["creation_time"].startswith("2019-07-24T09:25:40")
     assert (message in out.read_bytes()) != strip
@@ -296,13 +297,13 @@ def test_wrong_calls(make, out):
         (out, {"quality": 0}),
     ]:
         with pytest.raises(UsageError):
-            enhance_video(source, destination, REDDER, **options)
+            enhance_video(source, destination, REDDER, Output(**options))
 
 
 def test_quality_buys_fidelity_with_size(make, out):
     source, results = make(options={"crf": "0"}), []
     for quality in (1, 50, 100):
-        enhance_video(source, out, Look("none"), quality=quality, codec="H.264")
+        enhance_video(source, out, Treatment.of("none"), Output(quality=quality, codec="H.264"))
         results.append((out.stat().st_size, psnr(rgb(out), rgb(source))))
     assert (np.diff(results, axis=0) > 0).all()
 
@@ -317,7 +318,7 @@ def test_progress_rises_to_the_end_and_frames_are_let_go(make, out):
 
     source = make(frames=120)
     gc.collect()
-    enhance_video(source, out, Look(), progress=progress)
+    enhance_video(source, out, Treatment.of(), progress=progress)
     assert seen == sorted(seen)
     assert seen[-1] == pytest.approx((4.8, 4.8))
     assert alive[0] < 10
@@ -387,7 +388,7 @@ def test_a_looks_maps_follow_the_stored_pixels_of_a_turned_clip(make, out):
     assert np.array_equal(looks[0].gain, looks[1].gain)
     results = []
     for clip in (plain, turned):
-        enhance_video(clip, out, Look(correction=Correction(gain=np.linspace(0.5, 1.5, 12).reshape(2, 2, 3))))
+        enhance_video(clip, out, Treatment.of(correction=Correction(gain=np.linspace(0.5, 1.5, 12).reshape(2, 2, 3))))
         results.append(rgb(out))
     assert np.array_equal(*results)
 
@@ -429,7 +430,7 @@ def user_data(path):
 def test_real_clips_come_back_at_strength_0(data, out, name):
     source = data / "formats" / "video" / name
     out = out.with_suffix(source.suffix)
-    assert enhance_video(source, out, Look(strength=0)).unreadable_frames == 0
+    assert enhance_video(source, out, Treatment.of(strength=0)).unreadable_frames == 0
     before, after = frames_of(source), frames_of(out)
     assert [frame.time for frame in after] == [frame.time for frame in before]
     assert display_matrix(after[0]) == display_matrix(before[0])
@@ -445,7 +446,7 @@ def test_real_clips_come_back_at_strength_0(data, out, name):
 @pytest.mark.parametrize("strip", [False, True])
 def test_gopro_telemetry(data, out, strip):
     source = data / "formats" / "video" / "gopro_max_gpmf.mp4"
-    enhance_video(source, out, Look("none"), quality=1, strip_location=strip)
+    enhance_video(source, out, Treatment.of("none"), Output(quality=1, strip_location=strip))
     assert (b"GPS5" in out.read_bytes()) == (b"+33.1268" in out.read_bytes()) == (not strip)
     with av.open(f"file:{out}") as result:
         assert result.streams.video[0].metadata["timecode"] == "15:44:35:10"
@@ -457,7 +458,7 @@ def test_gopro_telemetry(data, out, strip):
 
 def test_an_iphone_loses_only_its_place(data, out):
     source = data / "formats" / "video" / "iphone14_dolbyvision_hlg10_rot90.MOV"
-    report = enhance_video(source, out, Look(), strip_location=True)
+    report = enhance_video(source, out, Treatment.of(), Output(strip_location=True))
     assert b"51.5334" not in out.read_bytes()
     assert b"iPhone 14 Pro" in out.read_bytes()
     assert "not kept: Dolby Vision data" in report.notes

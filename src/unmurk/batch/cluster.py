@@ -59,7 +59,7 @@ def _check_listening(address: str) -> None:
 @contextmanager
 def cluster_pool(task: Task, cores: int | None) -> Iterator[Pool]:
     """Jobs that take `cores` each, or for None a whole machine. Ray runs those of a lost worker again."""
-    gpus = _GPU_SHARE if task.look.device.startswith("cuda") else 0
+    gpus = _GPU_SHARE if task.treatment.runtime.device.startswith("cuda") else 0
     sizes, checked = _machine_sizes(gpus), time.monotonic()
     cores = min(cores or min(sizes), max(sizes))
     remote: Any = ray.remote(num_cpus=cores, num_gpus=gpus, max_retries=_RETRIES, max_calls=0)(_run)

@@ -6,15 +6,17 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from unmurk import __version__
 from unmurk.atomic import known_as
 from unmurk.batch.identity import file_hash
+from unmurk.correction import Correction
 from unmurk.errors import UnmurkError
-from unmurk.methods.look import Look
 from unmurk.pipeline.arguments import Progress
 from unmurk.pipeline.file import FileReport, process_file
 from unmurk.pipeline.output import Output
+from unmurk.pipeline.treatment import Treatment
 
 
 class Job(NamedTuple):
@@ -32,35 +34,43 @@ class Outcome:
     result_hash: str = ""
 
 
-def describe(look: Look, output: Output) -> dict[str, Any]:
+def describe(treatment: Treatment, output: Output) -> dict[str, Any]:
     """Everything that decides what a result looks like."""
-    if look.correction is None:
-        card = look.enhancer.card
-        size = look.enhancer.runtime.working_size
-        chosen = {"method": card.name, "weights_sha256": card.weights_hash or None, "working_size": size}
+    chosen: dict[str, Any]
+    if isinstance(treatment.method, Correction):
+        chosen = {"correction_sha256": _array_hash(*asdict(treatment.method).values())}
     else:
-        numbers = [np.asarray(values, np.float32).tolist() for values in asdict(look.correction).values()]
-        chosen = {"correction_sha256": hashlib.sha256(str(numbers).encode()).hexdigest()}
-    grey = look.grey and [float(level) for level in look.grey]
-    adjustments = {"strength": float(look.strength), "warmth": float(look.warmth), "grey": grey}
-    return {"unmurk": __version__, **chosen, **adjustments, **asdict(output)}
+        card, size = treatment.enhancer.card, treatment.enhancer.runtime.working_size
+        chosen = {"method": card.name, "weights_sha256": card.weights_hash or None, "working_size": size}
+    mask = {"mask_sha256": None if treatment.mask is None else _array_hash(treatment.mask)}
+    options = asdict(treatment.adjustments) | asdict(treatment.framing) | mask | asdict(output)
+    return {"unmurk": __version__, **chosen, **options}
+
+
+def _array_hash(*arrays: ArrayLike) -> str:
+    digest = hashlib.sha256()
+    for values in map(np.asarray, arrays):
+        digest.update(str(values.shape).encode() + values.tobytes())
+    return digest.hexdigest()
 
 
 @dataclass(frozen=True)
 class Task:
     """The function that workers run. It can be pickled."""
 
-    look: Look
+    treatment: Treatment
     output: Output
     settings: dict[str, Any]
 
     def __call__(self, job: Job, progress: Progress | None = None) -> Outcome:
         try:
             weights = self.settings.get("weights_sha256")
-            if self.settings["unmurk"] != __version__ or (weights and weights != self.look.enhancer.card.weights_hash):
+            if self.settings["unmurk"] != __version__ or (
+                weights and weights != self.treatment.enhancer.card.weights_hash
+            ):
                 raise UnmurkError(f"cannot enhance {job.source}: its worker has another unmurk or other weights")
             with known_as(job.staged, job.destination):
-                report = process_file(job.source, job.staged, self.look, self.output, progress)
+                report = process_file(job.source, job.staged, self.treatment, self.output, progress)
             return Outcome("", report, file_hash(job.source), file_hash(job.staged))
         except UnmurkError as error:
             named = str(job.source) in str(error)

@@ -7,7 +7,7 @@ from contextlib import AbstractContextManager, ExitStack, closing
 from dataclasses import dataclass, field, replace
 from itertools import chain
 from pathlib import Path
-from typing import Unpack
+from typing import Any
 
 from unmurk.addresses import as_file
 from unmurk.batch.job import Job, Outcome, Task, crashed, describe
@@ -16,9 +16,10 @@ from unmurk.batch.naming import default_folder
 from unmurk.batch.targets import Beside, Target, open_folder
 from unmurk.batch.workers import Pool, local_pool
 from unmurk.errors import UnmurkError
-from unmurk.methods.catalogue import CATALOGUE
-from unmurk.pipeline.arguments import AnyPath, LookKeywords, Progress, as_paths, load_look
+from unmurk.options import take
+from unmurk.pipeline.arguments import AnyPath, Progress, as_paths
 from unmurk.pipeline.output import Output, is_clip
+from unmurk.pipeline.treatment import Treatment
 from unmurk.threads import thread_count
 
 _WAKE_SECONDS = 0.1
@@ -41,7 +42,7 @@ class BatchReport:
     folders: list[Path] = field(default_factory=list)
     """Where the results and their record are."""
     held_back: list[Path] = field(default_factory=list)
-    """The photos among those enhanced that the method judged to need little or no correction."""
+    """The photos and clips among those enhanced that the method judged to need little or no correction."""
     earlier_results: int = 0
     """How many were skipped, being the results of other runs."""
     unstripped: list[Path] = field(default_factory=list)
@@ -52,16 +53,11 @@ def enhance_many(
     inputs: AnyPath | Iterable[AnyPath],
     destination: AnyPath | None = None,
     *,
-    format: str | None = None,
-    quality: int | None = None,
-    max_bytes: int | None = None,
-    strip_location: bool = False,
-    codec: str | None = None,
     overwrite: bool = False,
     ray: str | None = None,
     progress: Progress | None = None,
     on_failure: Callable[[str], None] | None = None,
-    **look: Unpack[LookKeywords],
+    **options: Any,
 ) -> BatchReport:
     """Enhance photos, clips and nested folders into the folder `destination`, doing only what is missing there.
 
@@ -71,10 +67,8 @@ def enhance_many(
     A file that fails raises nothing: see the report's `failures`, or hear of each at once through `on_failure`.
     `progress` is told the files done and in all.
     """
-    paths, output = as_paths(inputs), Output(format, quality, max_bytes, strip_location, codec)
-    chosen = load_look(**look)
-    if isinstance(chosen.method, str | os.PathLike) and str(chosen.method).lower() not in CATALOGUE:
-        chosen = replace(chosen, method=Path(chosen.method).absolute())  # A cluster's workers start elsewhere.
+    paths, output = as_paths(inputs), take(Output, options)
+    chosen = Treatment.of(**options)
     batch = _Batch(Task(chosen, output, describe(chosen, output)), ray is not None, progress, on_failure)
 
     if destination is None:
@@ -134,8 +128,8 @@ class _Batch:
             self.report.unstripped += target.unstripped()
 
     def _pool(self, for_clips: bool) -> AbstractContextManager[Pool]:
-        threads = self.task.look.threads
-        task = self.task if for_clips else replace(self.task, look=replace(self.task.look, threads=1))
+        threads = self.task.treatment.runtime.threads
+        task = self.task if for_clips else replace(self.task, treatment=self.task.treatment.on_threads(1))
         if self.on_cluster:
             from unmurk.batch.cluster import cluster_pool
 

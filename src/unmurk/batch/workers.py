@@ -17,11 +17,11 @@ from contextlib import contextmanager, suppress
 from typing import IO, Any, NamedTuple
 
 from unmurk.batch.job import Job, Outcome, Task, crashed
+from unmurk.methods import Enhancer
 from unmurk.pipeline.arguments import Progress
 
-# Each worker is one core's work already. glibc would hand each picture's memory back, only to fault it in again.
+# Each worker is one core's work already.
 _ENVIRONMENT = {f"{library}_NUM_THREADS": "1" for library in ("OPENBLAS", "OMP", "TIFFFILE")}
-_ENVIRONMENT |= {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": str(1 << 29)}
 # The empty entry is the current folder, whose files must not be taken for modules.
 _START = "import sys; sys.path[:] = filter(None, sys.path); from unmurk.batch.workers import serve; serve()"
 _ATTEMPTS = 2
@@ -51,7 +51,7 @@ def local_pool(task: Task, width: int, progress: Progress | None) -> Iterator[Po
             progress(done, total)
 
     def run(job: Job) -> Outcome:
-        if not isinstance(task.look.method, str | os.PathLike):  # A loaded enhancer cannot leave its process.
+        if isinstance(task.treatment.method, Enhancer):  # A loaded enhancer cannot leave its process.
             return task(job, tell)
         worker = idle.get()
         try:

@@ -1,27 +1,22 @@
 """`unmurk enhance`."""
 
 import os
-from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
 from cyclopts import Parameter
 
-from unmurk.cli.options import Flag, LookOptions
+from unmurk.cli.options import Flag, LookFlags, OutputFlags, keywords
 from unmurk.cli.reporting import complain, counted, progress_bar, say
 
-_HELD_BACK = "judged to need little or no correction; --method fusion corrects any picture"
+_HELD_BACK = "judged to need little or no correction; --always corrects it anyway"
 
 
 def enhance(
     *inputs: Path,
     output: Annotated[str | None, Parameter(alias="-o")] = None,
-    look: LookOptions = LookOptions(),  # noqa: B008
-    format: str | None = None,
-    quality: int | None = None,
-    max_bytes: int | None = None,
-    strip_location: Flag = False,
-    codec: str | None = None,
+    look: LookFlags = None,
+    storing: OutputFlags = None,
     overwrite: Flag = False,
     ray: str | None = None,
 ) -> int:
@@ -33,39 +28,25 @@ def enhance(
         Photos, clips and folders.
     output
         A file, or a folder. Default: NAME-unmurk, beside the original.
-    format
-        For photos: jpeg, png, tiff, webp, heic, avif or bmp. Default: the original's, and 16-bit TIFF for RAW.
-    quality
-        From 1 to 100. Default: high enough to show no loss.
-    max_bytes
-        The most bytes that each photo may take, as AVIF, WebP or JPEG.
-    strip_location
-        Leave out GPS positions.
-    codec
-        For clips: h264, hevc, av1, vp9, prores or ffv1.
     overwrite
         Replace files that are in the way. Originals are never replaced.
     ray
         The address of a Ray cluster to run on. Its machines must see the files under the same paths.
     """
-    stored = {"format": format, "quality": quality, "max_bytes": max_bytes, "strip_location": strip_location}
-    stored["codec"] = codec
+    options = keywords(look, storing)
     if len(inputs) == 1 and ray is None and not os.path.isdir(inputs[0]):  # noqa: PTH112
-        return _one(inputs[0], output, look, stored, overwrite)
-    status = _many(inputs, output, **look.keywords(), **stored, overwrite=overwrite, ray=ray)
+        return _one(inputs[0], output, options, overwrite)
+    status = _many(inputs, output, **options, overwrite=overwrite, ray=ray)
     if output is None and list(map(os.path.lexists, inputs)) == [True, False]:
         complain(f"if {inputs[1]} was meant for the result, put -o before it")
     return status
 
 
-def _one(source: Path, destination: str | None, look: LookOptions, stored: dict[str, Any], overwrite: bool) -> int:
-    from unmurk.pipeline.arguments import load_look
+def _one(source: Path, destination: str | None, options: dict[str, Any], overwrite: bool) -> int:
     from unmurk.pipeline.file import enhance_one
-    from unmurk.pipeline.output import Output
 
-    output, loader = Output(**stored), partial(load_look, **look.keywords())
     with progress_bar("seconds") as progress:
-        result, report = enhance_one(source, destination, loader, output, overwrite, progress)
+        result, report = enhance_one(source, destination, options, overwrite, progress)
     for note in report.notes + [_HELD_BACK] * report.held_back:
         complain(f"{source}: {note}")
     say(f"Wrote {result}" + (f" ({counted(report.frames, 'frame')})" if report.frames else ""))

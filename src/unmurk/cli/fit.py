@@ -6,7 +6,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from unmurk.cli.options import Flag, LookOptions
+from unmurk.cli.options import Flag, LookFlags, keywords
 from unmurk.cli.reporting import complain, progress_bar, say
 from unmurk.errors import UnmurkError, UsageError
 
@@ -14,7 +14,7 @@ from unmurk.errors import UnmurkError, UsageError
 def fit(
     *inputs: Path,
     output: Annotated[Path, Parameter(alias="-o")],
-    look: LookOptions = LookOptions(),  # noqa: B008
+    look: LookFlags = None,
     sample: int = 48,
     even_lighting: Flag = False,
     overwrite: Flag = False,
@@ -50,7 +50,7 @@ def fit(
             even_lighting=even_lighting,
             progress=progress,
             on_failure=failures.append,
-            **look.keywords(),
+            **keywords(look),
         )
     for cause in failures:
         complain(cause)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 from cyclopts import Parameter
 
 from unmurk.addresses import redacted
-from unmurk.cli.options import LookOptions
+from unmurk.cli.options import FeedFlags, keywords
 from unmurk.cli.process import handling
 from unmurk.errors import UsageError
 
@@ -24,7 +24,7 @@ def live(
     destination: str,
     /,
     *,
-    look: LookOptions = LookOptions(),  # noqa: B008
+    look: FeedFlags = None,
     codec: str | None = None,
     quality: int | None = None,
     seconds: float | None = None,
@@ -52,6 +52,7 @@ def live(
         NAME=VALUE for FFmpeg's reader, such as video_size=1280x720. May be repeated.
     """
     from unmurk.pipeline.live import enhance_live
+    from unmurk.pipeline.treatment import Treatment
 
     if not all("=" in option for option in source_option):
         raise UsageError("a source option must have the form NAME=VALUE")
@@ -70,7 +71,7 @@ def live(
             status = enhance_live(
                 source,
                 destination,
-                look.look(),
+                Treatment.of(**keywords(look)),
                 codec=codec,
                 quality=quality,
                 seconds=seconds,

@@ -1,7 +1,5 @@
 """Setting up the process in which a command runs."""
 
-import atexit
-import gc
 import io
 import os
 import signal
@@ -11,34 +9,17 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
 _USE_PYTORCH = {"train", "evaluate"}
-# These may run for hours in one process, and need their garbage collected as usual.
-_LONG_LIVED = {"train", "evaluate", "live", "serve"}
 
 
 @contextmanager
 def prepared(command: str) -> Iterator[None]:
     """Enter before any numerical library is imported."""
-    if command not in _LONG_LIVED:
-        _start_and_end_quickly()
-    if command == "evaluate":
-        _keep_freed_memory()
     if command not in _USE_PYTORCH:  # Some builds of PyTorch do their arithmetic in OpenBLAS.
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Its idle threads spin, and no matrix here is large.
     if isinstance(sys.stdout, io.TextIOWrapper):  # A terminal may lack the letters of a file's name.
         sys.stdout.reconfigure(errors="backslashreplace")
     with handling([signal.SIGTERM], lambda number: sys.exit(128 + number)):  # Or hidden, partial files would stay.
         yield
-
-
-def _start_and_end_quickly() -> None:
-    """The libraries make far more objects as they load than the work does, and none of them is garbage."""
-    gc.set_threshold(100_000)
-    atexit.register(gc.freeze)
-
-
-def _keep_freed_memory() -> None:
-    """Once it has freed a large block, glibc keeps smaller ones, so each score's arrays are not faulted in anew."""
-    bytes(30 << 20)  # A block over 32 MiB would not count.
 
 
 @contextmanager

@@ -7,7 +7,7 @@ from unmurk.codec.models import named_model
 from unmurk.codec.packet import step_of, unpack
 from unmurk.filters import resample
 from unmurk.image import Image, from_float
-from unmurk.methods.look import Method
+from unmurk.methods.catalogue import Method
 from unmurk.methods.uw_cvgan import LENGTHS
 
 

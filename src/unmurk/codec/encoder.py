@@ -12,7 +12,7 @@ from unmurk.codec.entropy import MAX_LEVEL, compress
 from unmurk.codec.models import BUNDLED, packet_model
 from unmurk.errors import UnmurkError, UsageError
 from unmurk.image import Image, check_image
-from unmurk.methods.look import Method
+from unmurk.methods.catalogue import Method
 
 LEAST_BYTES = 64
 

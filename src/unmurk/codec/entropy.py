@@ -18,7 +18,7 @@ _LOW, _HIGH, _VALUE, _POSITION, _READING = range(5)
 _MASK, _EVEN = 2**32 - 1, 2**15
 _ONE = 64
 """Expected magnitudes are counted in 64ths of a level."""
-_CLASSES = (2, 5, 9, 15, 23, 34, 48, 66, 90, 120, 160, 210, 280)
+_CLASSES = np.array([2, 5, 9, 15, 23, 34, 48, 66, 90, 120, 160, 210, 280], np.int64)
 """The upper ends of the classes of expected magnitude."""
 _LONGEST_RUN, _RUN_CONTEXTS = 24, 4
 _PRIOR, _COUNT, _MEMORY = 384, 16, 16_384
@@ -122,23 +122,34 @@ def _is_smooth(plane: Integers) -> bool:
     return saved > 0
 
 
-@compiled
 def _code(planes: Integers, stream: Octets, reading: bool) -> int:
     """Fill `stream` from `planes`, or `planes` from `stream`. Returns the number of bytes."""
-    state = np.array([0, _MASK, 0, 0, int(reading)], np.int64)
-    for _ in range(4 if reading else 0):
-        _shift(state, stream)
-    counts = np.empty((len(_CLASSES), _RUN_CONTEXTS, 2), np.int64)
-    for kind, mean in enumerate(_CLASSES):  # Start from a geometric distribution.
-        for run in range(_RUN_CONTEXTS):
-            counts[kind, run, 1] = _PRIOR * mean // (mean + _ONE)
-            counts[kind, run, 0] = _PRIOR * _ONE // (mean + _ONE)
-    smooth_counts = np.array([_COUNT // 2, _COUNT // 2], np.int64)
     _, height, width = planes.shape
+    state = np.array([0, _MASK, 0, 0, int(reading)], np.int64)
+    geometric = [[_PRIOR * _ONE // (mean + _ONE), _PRIOR * mean // (mean + _ONE)] for mean in _CLASSES]
+    counts = np.array(geometric, np.int64)[:, None].repeat(_RUN_CONTEXTS, axis=1)
     # Magnitudes, with a margin: `busy` remembers earlier capsules' at each place, and `sizes` holds this capsule's.
     busy, sizes = np.zeros((height + 2, width + 2), np.int64), np.zeros((height + 1, width + 2), np.int64)
+    return _code_planes(planes, stream, state, counts, np.full(2, _COUNT // 2, np.int64), busy, sizes)
+
+
+@compiled
+def _code_planes(
+    planes: Integers,
+    stream: Octets,
+    state: Integers,
+    counts: Integers,
+    smooth_counts: Integers,
+    busy: Integers,
+    sizes: Integers,
+) -> int:
+    reading = state[_READING]
+    for _ in range(4 if reading else 0):
+        _shift(state, stream)
+    _, height, width = planes.shape
     recent = 4 * _ONE
-    for capsule, plane in enumerate(planes):
+    for capsule in range(len(planes)):
+        plane = planes[capsule]
         smooth = _learned(state, stream, int(_is_smooth(plane)), smooth_counts)
         for y, x in np.ndindex(height, width):
             near = 2 * sizes[y + 1, x] + 2 * sizes[y, x + 1] + sizes[y, x] + sizes[y, x + 2]
@@ -152,7 +163,7 @@ def _code(planes: Integers, stream: Octets, reading: bool) -> int:
             sizes[y + 1, x + 1] = min(abs(change), MAX_LEVEL) * _ONE
             recent = (15 * recent + sizes[y + 1, x + 1]) // 16
         share = 2 if capsule < 6 else 5
-        for y in range(1, height + 1):  # As an array expression, this alone would take seconds to compile.
+        for y in range(1, height + 1):
             for x in range(1, width + 1):
                 busy[y, x] = ((share - 1) * busy[y, x] + sizes[y, x]) // share
     if not reading:  # One byte more names a value in the final range; the reader supplies the zeros after it.

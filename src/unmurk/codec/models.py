@@ -2,9 +2,8 @@
 
 from unmurk.codec.packet import weights_name
 from unmurk.errors import UnmurkError, UsageError
-from unmurk.methods.catalogue import WEIGHTS, load
+from unmurk.methods.catalogue import WEIGHTS, Method, load
 from unmurk.methods.enhancer import Enhancer
-from unmurk.methods.look import Method
 from unmurk.methods.uw_cvgan import LENGTHS, UwCvgan
 
 BUNDLED = "uw-cvgan"

@@ -1,11 +1,12 @@
 """Fitting a correction to a picture and its result, so that the result can be carried to full size."""
 
-import cv2
+from functools import lru_cache
+
 import numpy as np
 
 from unmurk.correction.curves import CONTROL_POINTS, STRAIGHT, basis
 from unmurk.correction.value import Correction
-from unmurk.image import LUMA, Floats, Image, size_within
+from unmurk.image import LUMA, Floats, Image, nearest_indices, size_within
 from unmurk.render.shrink import surround, thumbnail
 
 _CELL_SIDE = 8
@@ -30,17 +31,19 @@ def fit_correction(source: Floats, target: Floats) -> Correction:
     height, width = source.shape[:2]
     rows, columns = size_within(height, width, min(_MOST_CELLS, -(-max(height, width) // _CELL_SIDE)))
 
+    down, across = (nearest_indices(side, cells * _SAMPLES) for side, cells in ((height, rows), (width, columns)))
+
     def sample(picture: Image) -> Floats:
-        size = (columns * _SAMPLES, rows * _SAMPLES)
-        return np.asarray(cv2.resize(picture, size, interpolation=cv2.INTER_NEAREST_EXACT))
+        return picture[down][:, across]
 
     before, after = sample(source), sample(target).clip(0, 1)
     fits = [_fit_channel(before[::3, ::3].reshape(-1, 3), after[::3, ::3, c].ravel(), c) for c in range(3)]
     affine, curves = (np.array(part, np.float32) for part in zip(*fits, strict=True))
 
-    mixed: Image = cv2.transform(before, affine).transpose(2, 0, 1).copy()
+    mixed: Image = (before @ affine[:, :3].T + affine[:, 3]).transpose(2, 0, 1).copy()
     wanted = np.stack([_before_curve(after[..., channel], curves[channel]) for channel in range(3)])
-    texture = before @ LUMA - sample(cv2.resize(surround(thumbnail(source, threads=1)), (width, height)))
+    around = surround(thumbnail(source, threads=1))
+    texture = before @ LUMA - _bilinear(len(around), height)[down] @ around @ _bilinear(len(around), width)[across].T
     gain, offset, detail = (planes.transpose(1, 2, 0).copy() for planes in _fit_maps(mixed, texture[None], wanted))
     return Correction(affine[:, :3], affine[:, 3], curves, gain, offset, detail)
 
@@ -111,13 +114,29 @@ def _fit_maps(mixed: Floats, texture: Floats, wanted: Floats) -> tuple[Floats, F
 
 
 def _local_mean(planes: Floats) -> Floats:
-    size = (planes.shape[2] // _SAMPLES, planes.shape[1] // _SAMPLES)
-    return _smooth(np.stack([cv2.resize(plane, size, interpolation=cv2.INTER_AREA) for plane in planes]))
+    count, _, width = planes.shape
+    rows = planes.reshape(count, -1, _SAMPLES, width).sum(axis=2)
+    return _smooth(np.add.reduce([rows[..., first::_SAMPLES] for first in range(_SAMPLES)]) / _SAMPLES**2)
 
 
 def _smooth(maps: Image) -> Floats:
-    return np.stack([cv2.GaussianBlur(plane, (3, 3), 0, borderType=cv2.BORDER_REPLICATE) for plane in maps])
+    return _binomial(maps.shape[1]) @ maps @ _binomial(maps.shape[2]).T
 
 
 def _spread(maps: Floats) -> Floats:
-    return np.stack([cv2.resize(plane, None, fx=_SAMPLES, fy=_SAMPLES) for plane in maps])
+    _, rows, columns = maps.shape
+    return _bilinear(rows, rows * _SAMPLES) @ (maps @ _bilinear(columns, columns * _SAMPLES).T)
+
+
+@lru_cache(maxsize=8)
+def _binomial(size: int) -> Image:
+    """The matrix that blurs one axis by 1, 2, 1, repeating its ends."""
+    padded = np.pad(np.eye(size, dtype=np.float32), ((1, 1), (0, 0)), "edge")
+    return (padded[:-2] + 2 * padded[1:-1] + padded[2:]) / 4
+
+
+@lru_cache(maxsize=8)
+def _bilinear(old: int, new: int) -> Floats:
+    """The matrix that stretches one axis, as the kernel does."""
+    positions = ((np.arange(new) + 0.5) * old / new - 0.5).clip(0, old - 1)
+    return np.maximum(1 - np.abs(positions[:, None] - np.arange(old)), 0).astype(np.float32)

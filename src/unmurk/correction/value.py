@@ -1,6 +1,7 @@
 """A colour and contrast correction that fits a picture of any size."""
 
 import os
+from collections.abc import Callable
 from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any, Self
@@ -8,24 +9,17 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
+from unmurk.adjustments import Adjustments
 from unmurk.correction.curves import STRAIGHT, TO_POLYNOMIAL
 from unmurk.errors import UsageError
-from unmurk.image import LUMA, Floats, Image, as_stored, check_image, peak
+from unmurk.image import LUMA, Floats, Image, as_stored, check_image
+from unmurk.options import check_range
 from unmurk.render.kernel import Program, correct_rgb
-from unmurk.render.shrink import as_rows, shrink, surround, thumbnail
-from unmurk.threads import over_bands
+from unmurk.render.shrink import shrink, surround, thumbnail
 
 _FULL_WARMTH = np.array([0.14, 0.01, -0.16], np.float32)
-
-
-def check_strength(strength: float) -> None:
-    if not 0 <= strength <= 1:
-        raise UsageError(f"strength must be between 0 and 1, got {strength}")
-
-
-def check_warmth(warmth: float) -> None:
-    if not -1 <= warmth <= 1:
-        raise UsageError(f"warmth must be between -1 and 1, got {warmth}")
+_STRONGEST_GREY_GAIN = 4
+_GREY_SIDE, _GREY_REACH = 32, 0.002
 
 
 def _part(neutral: ArrayLike, *, since: int = 1) -> Any:
@@ -95,15 +89,15 @@ class Correction:
     def apply(self, image: Image, *, threads: int | None = None, small: Floats | None = None) -> Image:
         """A corrected copy of `image`, with its shape and dtype. `small` is its thumbnail, if you have it."""
         check_image(image)
-        if self.strength == 0:
+        if self.strength == 0 and not self._is_balanced:
             return image.copy()
         if small is None and self.detail.any():
             small = thumbnail(image, threads)
-        rows = as_rows(image)
-        result = np.empty(rows.shape, image.dtype)
-        white = np.float32(peak(image.dtype))
-        over_bands(correct_rgb, len(rows), image.size // 3, threads, rows, result, self.program(small), white)
-        return result.reshape(image.shape)
+        return correct_rgb(image, self.program(small), threads)
+
+    @property
+    def _is_balanced(self) -> bool:
+        return not np.array_equal(self.balance, NEUTRAL["balance"])
 
     def program(self, small: Floats | None) -> Program:
         """This correction as the kernel reads it, for the picture whose thumbnail is `small` (None: no detail)."""
@@ -115,53 +109,62 @@ class Correction:
             np.float32(self.strength),
             np.float32(self.roll_off),
             np.float32(self.keep_white),
+            tuple((*row, np.float32(0)) for row in self.balance),
+            self._is_balanced,
             np.concatenate([self.gain, self.offset, detail, self.water_test], axis=2).transpose(2, 0, 1).copy(),
             np.zeros((1, 1, 1), np.float32) if small is None else surround(small)[None].copy(),
         )
 
     def with_strength(self, strength: float) -> Self:
         """Blend with the identity: 1 keeps this correction, 0 returns the input."""
-        check_strength(strength)
-        return self if strength == 1 else replace(self, strength=self.strength * strength)
+        check_range(Adjustments, "strength", strength)
+        if strength == 1:
+            return self
+        balance: Image = NEUTRAL["balance"] + strength * (self.balance - NEUTRAL["balance"])
+        return replace(self, strength=self.strength * strength, balance=balance)
 
     def with_warmth(self, warmth: float) -> Self:
         """Shift the result towards amber (up to 1) or blue (down to -1), at the same brightness."""
-        check_warmth(warmth)
+        check_range(Adjustments, "warmth", warmth)
         gains = 1 + warmth * _FULL_WARMTH
-        return self._balanced(gains / (gains @ LUMA)) if warmth else self
+        return replace(self, balance=np.diag(gains / (gains @ LUMA)) @ self.balance) if warmth else self
 
     def with_grey(self, colour: ArrayLike, image: Image | None = None) -> Self:
         """Make `colour` (R, G, B of the original, in 0..1) come out grey: where `image` shows it, if given."""
-        side = 32
-        flat = np.full((side, side, 3), colour, np.float32)
-        weights = None
-        if image is not None:
-            distance = np.square(shrink(image, side, side) - flat).sum(axis=2).ravel()
-            weights = np.exp((distance.min() - distance) / 0.002)
-        shown = np.average(self._balanced(1).apply(flat, threads=1).reshape(-1, 3), axis=0, weights=weights)
-        return self._balanced(np.clip((shown @ LUMA + 1e-3) / (shown + 1e-3), 0.25, 4))
-
-    def _balanced(self, gains: ArrayLike) -> Self:
-        # A gain on the curve reaches only the corrected share of the result, so the strength is folded in first.
-        whole = self if self.strength == 1 else type(self)().blend(replace(self, strength=1), self.strength)
-        return replace(whole, curve=whole.curve * np.reshape(gains, (-1, 1)))
+        flat = np.full((_GREY_SIDE, _GREY_SIDE, 3), colour, np.float32)
+        weights = None if image is None else nearness(shrink(image, _GREY_SIDE, _GREY_SIDE, 1), flat)
+        shown = np.average(self.apply(flat, threads=1, small=flat).reshape(-1, 3), axis=0, weights=weights)
+        luma = shown @ LUMA + 1e-5
+        gains = np.minimum(luma / (shown + 1e-5), _STRONGEST_GREY_GAIN)
+        # A channel with too little left to amplify is made up from the luma.
+        to_grey = np.diag(gains) + np.outer(1 - gains * (shown + 1e-5) / luma, LUMA)
+        return replace(self, balance=to_grey @ self.balance)
 
     def blend(self, other: "Correction", share: float) -> Self:
         """Move `share` (0 to 1) of the way to `other`. Their maps must have one size, or be 1 x 1."""
-        mixed = {f.name: (1 - share) * getattr(self, f.name) + share * getattr(other, f.name) for f in fields(self)}
-        return type(self)(**{name: part if np.ndim(part) else min(1, part) for name, part in mixed.items()})
+        return self.moved(self, other, share)
+
+    def moved(self, start: "Correction", end: "Correction", share: float = 1) -> Self:
+        """Change every number by `share` of its change from `start` to `end`."""
+        parts: dict[str, Any] = {
+            name: getattr(self, name) + share * (getattr(end, name) - getattr(start, name)) for name in NEUTRAL
+        }
+        shares = {name: min(max(part, 0), 1) for name, part in parts.items() if not NEUTRAL[name].ndim}
+        return type(self)(**parts | shares)
+
+    def with_maps(self, change: Callable[[Floats], Floats]) -> Self:
+        """With each map passed through `change`."""
+        changed: dict[str, Any] = {name: change(getattr(self, name)) for name in MAPS}
+        return replace(self, **changed)
 
     def global_part(self) -> Self:
         """The same for every pixel: the maps averaged, and no detail."""
-        gain, offset = (values.mean(axis=(0, 1), keepdims=True) for values in (self.gain, self.offset))
-        return replace(self, gain=gain, offset=offset, detail=NEUTRAL["detail"], water_test=NEUTRAL["water_test"])
+        averaged = self.with_maps(lambda values: values.mean(axis=(0, 1), keepdims=True))
+        return replace(averaged, detail=NEUTRAL["detail"])
 
     def for_orientation(self, orientation: int) -> Self:
         """Turn a correction made for an upright picture to fit pixels stored with that EXIF orientation."""
-        if orientation == 1:
-            return self
-        turned: dict[str, Any] = {name: as_stored(getattr(self, name), orientation) for name in MAPS}
-        return replace(self, **turned)
+        return self if orientation == 1 else self.with_maps(lambda values: as_stored(values, orientation))
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write `.json`, which `load` reads back exactly, or the global part as a `.cube` LUT."""
@@ -175,6 +178,12 @@ class Correction:
         from unmurk.correction.files import load
 
         return load(Path(path))
+
+
+def nearness(picture: Floats, colour: ArrayLike) -> Floats:
+    """A weight for each pixel, in a row: 1 for the one nearest to `colour`, and next to nothing for unlike ones."""
+    distance = np.square(picture - np.asarray(colour, np.float32)).sum(axis=2).ravel()
+    return np.exp((distance.min() - distance) / _GREY_REACH)
 
 
 NEUTRAL: dict[str, Floats] = {part.name: part.metadata["neutral"] for part in fields(Correction)}

@@ -14,9 +14,8 @@ from unmurk.errors import UsageError
 from unmurk.image import Image
 from unmurk.media.names import folded
 from unmurk.media.pairs import Pair, pictures_by_key
-from unmurk.methods.catalogue import CATALOGUE, RUN_MODEL, load
+from unmurk.methods.catalogue import CATALOGUE, RUN_MODEL, Method, load
 from unmurk.methods.enhancer import Enhancer, ImageToImage
-from unmurk.methods.look import Method
 from unmurk.pipeline.light import read_rgb8
 
 

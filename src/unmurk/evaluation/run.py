@@ -19,8 +19,7 @@ from unmurk.image import Image
 from unmurk.media.names import folded
 from unmurk.media.pairs import Pair, Pairs, find_pairs
 from unmurk.media.photo import Photo, write_photo
-from unmurk.methods.catalogue import DEFAULT_METHOD
-from unmurk.methods.look import Method
+from unmurk.methods.catalogue import DEFAULT_METHOD, Method
 from unmurk.pipeline.light import read_rgb8
 
 Location = str | os.PathLike[str]

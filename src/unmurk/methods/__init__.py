@@ -2,6 +2,5 @@
 
 from unmurk.methods.catalogue import load
 from unmurk.methods.enhancer import Enhancer
-from unmurk.methods.look import enhance
 
-__all__ = ["Enhancer", "enhance", "load"]
+__all__ = ["Enhancer", "load"]

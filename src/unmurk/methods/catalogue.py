@@ -11,6 +11,9 @@ from unmurk.card import Card
 from unmurk.errors import UnmurkError, UsageError
 from unmurk.methods.enhancer import Enhancer, Runtime
 
+Method = str | os.PathLike[str] | Enhancer
+"""A name, a model file, a training run's folder, or a method that is loaded already."""
+
 WEIGHTS = Path(__file__).with_name("weights")
 DEFAULT_METHOD = "natural"
 RUN_MODEL = "model.onnx"
@@ -40,7 +43,7 @@ CATALOGUE = {
     "uw-cvgan": Entry("A small UW-CVGAN (Pucci et al. 2023); made for packets", _RUNNERS["uw-cvgan"], "uw-cvgan.onnx"),
     "fusion": Entry("An approximation of colour balance and fusion (Ancuti et al. 2018)", "fusion:Fusion"),
     "mlle": Entry("An approximation of MLLE (Zhang et al. 2022)", "mlle:Mlle"),
-    "none": Entry("The input as it is, for tables", "enhancer:Unchanged"),
+    "none": Entry("The input as it is, for tables", "enhancer:SavedLook"),
 }
 
 

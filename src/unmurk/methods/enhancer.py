@@ -1,17 +1,24 @@
 """What every method offers."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar
 
-from unmurk.card import Card
+from unmurk.adjustments import Adjustments
+from unmurk.card import MAX_INPUT_SIZE, Card
 from unmurk.correction import Correction
-from unmurk.correction.value import check_strength
+from unmurk.correction.value import MAPS
 from unmurk.errors import UsageError
-from unmurk.image import Floats, Image, check_image, from_float, size_within, to_float
-from unmurk.render.shrink import shrink
+from unmurk.image import Floats, Image, as_stored, check_image, size_within, to_float
+from unmurk.methods.analysis import Analysis
+from unmurk.render.shrink import THUMBNAIL_SIDE, shrink
+from unmurk.scene.surround import find_scene
+from unmurk.scene.value import Mask, Scene
+from unmurk.scene.view import View
 from unmurk.threads import thread_count
 
+_USUAL_SIDE = 640
+_REALTIME_MULTIPLY_ADDS = 10**9  # About a frame's time on one core.
 PROVIDERS = {
     "cpu": "CPUExecutionProvider",
     "cuda": "CUDAExecutionProvider",
@@ -34,56 +41,93 @@ class Runtime:
         kind, _, index = self.device.partition(":")
         if kind not in PROVIDERS or (index and not index.isdecimal()):
             raise UsageError(f"unknown device {self.device!r}: choose from {', '.join(PROVIDERS)}, or cuda:N")
-        if self.working_size is not None and not 16 <= self.working_size <= 4096:
-            raise UsageError(f"working size must be between 16 and 4096, got {self.working_size}")
+        if self.working_size is not None and not 16 <= self.working_size <= MAX_INPUT_SIZE:
+            raise UsageError(f"working size must be between 16 and {MAX_INPUT_SIZE}, got {self.working_size}")
 
 
 class Enhancer(ABC):
     """A loaded method. Call it on pictures, from any number of threads."""
 
-    realtime: ClassVar[bool] = True
-    """Whether it reads only a thumbnail, and so is quick enough to analyse every frame of a video."""
+    is_constant: ClassVar[bool] = False
+    """Whether it gives every picture the same correction."""
 
     def __init__(self, card: Card, runtime: Runtime) -> None:
         self.card = card
         self.runtime = runtime
 
+    @property
+    def realtime(self) -> bool:
+        """Whether it is quick enough to analyse every frame of a video."""
+        return self.card.multiply_adds <= _REALTIME_MULTIPLY_ADDS
+
     @abstractmethod
     def analyse(self, image: Image) -> Correction:
-        """The correction that this method chooses for an H x W x 3 RGB picture."""
+        """The correction that this method chooses for an H x W x 3 RGB picture, all of which it takes for scene.
+
+        Its strength says how sure the method is that the picture needs it.
+        """
+
+    def examine(self, view: View) -> Analysis:
+        """Run the method, once, on a picture's scene."""
+        found = self.analyse(self.input_from(view)).for_orientation(view.orientation)
+        return Analysis(replace(found, strength=1), view.scene, found.strength, view.thumbnail, view.thumbnail)
+
+    def input_from(self, view: View) -> Image:
+        """The upright copy that `analyse` is given."""
+        if self.card.input_size:
+            return view.square(self.card.input_size)
+        return view.square(THUMBNAIL_SIDE) if self.realtime and view.still is None else view.picture(_USUAL_SIDE)
 
     def __call__(self, image: Image, strength: float = 1.0) -> Image:
         """An enhanced copy of `image`, with its shape and dtype."""
-        return self.analyse(image).with_strength(strength).apply(image, threads=self.runtime.threads)
+        return self.enhance(image, Adjustments(strength))
 
-    def is_exact_for(self, image: Image) -> bool:
-        """Whether a call runs the method on this picture itself, rather than applying a correction."""
-        return False
+    def enhance(self, image: Image, adjustments: Adjustments, mask: Mask | None = None) -> Image:
+        """The same under all the controls. Borders, data panels and what is false in `mask` come back as they were."""
+        check_image(image)
+        scene, threads = Scene.of(image.shape, find_scene(image), mask), self.runtime.threads
+        if adjustments.keep_the_input or scene.is_empty:
+            return image.copy()
+        return self.examine(View.of_image(image, scene, threads=threads)).render(image, adjustments, threads)
 
 
-class Unchanged(Enhancer):
-    """The method `none`: the raw row of a table."""
+class SavedLook(Enhancer):
+    """The method that always gives the same answer; with no correction, the method `none`."""
+
+    is_constant = True
+
+    def __init__(self, card: Card, runtime: Runtime, correction: Correction | None = None) -> None:
+        super().__init__(card, runtime)
+        self.correction = correction or Correction()
 
     def analyse(self, image: Image) -> Correction:
         check_image(image)
-        return Correction()
+        return self.correction
+
+    def examine(self, view: View) -> Analysis:
+        # Its maps describe the lamps and the sensor, which neither turn with the orientation nor move with a border.
+        if any(getattr(self.correction, name).shape[:2] != (1, 1) for name in MAPS):
+            view = replace(view, scene=view.scene.unboxed())
+        return Analysis(self.correction, view.scene, small=view.thumbnail if self.correction.detail.any() else None)
 
 
 class ImageToImage(Enhancer):
     """A method that redraws a picture. Above its working size, a fitted correction carries the result."""
 
-    realtime = False
-    default_working_size: ClassVar[int] = 640
+    @property
+    def realtime(self) -> bool:
+        return False
 
     @property
     def working_size(self) -> int:
-        return self.runtime.working_size or self.default_working_size
+        return self.runtime.working_size or self.card.input_size or _USUAL_SIDE
 
     @abstractmethod
     def restore(self, picture: Floats) -> Floats:
         """Run the method on H x W x 3 float32 in 0..1, of any size from 1 x 1 to the working size."""
 
     def is_exact_for(self, image: Image) -> bool:
+        """Whether a call runs the method on this picture itself, rather than applying a correction."""
         return max(image.shape[:2]) <= self.working_size
 
     def analyse(self, image: Image) -> Correction:
@@ -94,12 +138,11 @@ class ImageToImage(Enhancer):
         small = shrink(image, height, width, self.runtime.threads).clip(0, 1).copy()
         return fit_correction(small, self.restore(small))
 
-    def __call__(self, image: Image, strength: float = 1.0) -> Image:
-        check_image(image)
-        check_strength(strength)
-        if strength == 0:
-            return image.copy()
-        if not self.is_exact_for(image):
-            return super().__call__(image, strength)
-        picture = to_float(image).clip(0, 1).copy()
-        return from_float(picture + strength * (self.restore(picture).clip(0, 1) - picture), image.dtype)
+    def examine(self, view: View) -> Analysis:
+        if view.still is None or not self.is_exact_for(view.still[view.scene.box]):
+            return super().examine(view)
+        redrawn = self.restore(to_float(self.input_from(view)).clip(0, 1).copy()).clip(0, 1)
+        return Analysis(Correction(), view.scene, redrawn=as_stored(redrawn, view.orientation))
+
+    def input_from(self, view: View) -> Image:
+        return view.picture(max(self.working_size, _USUAL_SIDE))

@@ -41,11 +41,6 @@ class Predicted(Enhancer):
         check_image(image)
         return self._predict(thumbnail(image, self.runtime.threads))
 
-    def __call__(self, image: Image, strength: float = 1.0) -> Image:
-        check_image(image)
-        small = thumbnail(image, self.runtime.threads)
-        return self._predict(small).with_strength(strength).apply(image, threads=self.runtime.threads, small=small)
-
     def _predict(self, small: Floats) -> Correction:
         inputs = network_inputs(small)
         return first_correction(self._session.run(OUTPUTS, {name: inputs[name][None] for name in self._inputs}))

@@ -29,8 +29,6 @@ def _window(row: int, column: int) -> tuple[slice, slice]:
 class UwCvgan(ImageToImage):
     """Stored packets depend on how `decode` lays out and joins tiles."""
 
-    default_working_size = TILE
-
     def __init__(self, model: ModelFile, runtime: Runtime) -> None:
         super().__init__(model.card, runtime)
         self._session = open_session(model.content, runtime)

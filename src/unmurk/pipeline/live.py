@@ -15,8 +15,8 @@ from unmurk.media.video.feed import Feed
 from unmurk.media.video.formats import quality_for
 from unmurk.media.video.frames import Layout, orientation_of
 from unmurk.media.video.sinks import open_sink
-from unmurk.methods.look import Look
-from unmurk.pipeline.frames import SteadyLook
+from unmurk.pipeline.frames import FrameEnhancer
+from unmurk.pipeline.treatment import Treatment
 from unmurk.render import yuv
 from unmurk.threads import thread_count
 
@@ -57,7 +57,7 @@ class _Tally:
 def enhance_live(
     source: str,
     destination: str,
-    look: Look,
+    treatment: Treatment,
     *,
     codec: str | None = None,
     quality: int | None = None,
@@ -74,11 +74,11 @@ def enhance_live(
     """
     if not all(limit is None or limit > 0 for limit in (seconds, give_up)):
         raise UsageError("a number of seconds must be above 0")
-    threads = thread_count(look.threads)
+    threads = thread_count(treatment.runtime.threads)
     feed = Feed(source, source_options or {}, threads)
     stop, layout = stop or threading.Event(), None
-    with open_sink(destination, codec, quality_for(quality, look.strength), threads) as sink:
-        _warm_up(look)
+    with open_sink(destination, codec, quality_for(quality, treatment.adjustments.strength), threads) as sink:
+        _warm_up(treatment)
         latest = time.monotonic()
         whole, recent = _Tally(latest), _Tally(latest)
         with feed, suppress(EOFError):
@@ -87,9 +87,9 @@ def enhance_live(
                 if arrival is not None:
                     if layout is None:
                         layout, whole = sink.start(arrival), _Tally(arrival.time)
-                        steady = SteadyLook(look, orientation_of(arrival.frame), background=True)
+                        enhancer = FrameEnhancer(treatment, orientation_of(arrival.frame), background=True)
                     frame = layout.conform(arrival.frame)
-                    steady.correct_planes(layout.planes(frame), frame.time or 0)
+                    enhancer.enhance_planes(layout.planes(frame), frame.time or 0)
                     if sink.coding not in (None, layout.coding):
                         yuv.correct(layout.planes(frame), Correction().program(None), threads, sink.coding)
                     sink.write(frame)
@@ -107,11 +107,11 @@ def enhance_live(
     return replace(whole.status(feed, whole.frames), problem=None)
 
 
-def _warm_up(look: Look) -> None:
+def _warm_up(treatment: Treatment) -> None:
     """Load the model and the compiled loops now: frames would pile up while the first one waited for them."""
     frame = av.VideoFrame.from_ndarray(np.zeros((16, 16, 3), np.uint8))
-    layout, steady = Layout.of(frame, "420"), SteadyLook(look)
+    layout, enhancer = Layout.of(frame, "420"), FrameEnhancer(replace(treatment, mask=None))
     planes = layout.planes(layout.conform(frame))
     for step in range(2):
         planes.luma[:] = 100 + 2 * step
-        steady.correct_planes(planes, step)
+        enhancer.enhance_planes(planes, step)

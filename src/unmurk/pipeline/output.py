@@ -6,6 +6,7 @@ from pathlib import Path
 from unmurk.errors import UsageError
 from unmurk.media.photo_formats import BUDGET_FORMATS, WRITTEN_FORMATS, check_budget
 from unmurk.media.video.formats import VIDEO_SUFFIXES, check_codec, check_quality, result_suffix
+from unmurk.options import option
 
 MARK = "-unmurk"
 """Ends the name of a result that lies beside its original."""
@@ -15,14 +16,13 @@ MARK = "-unmurk"
 class Output:
     """How to store results. It can be pickled."""
 
-    format: str | None = None
-    """For photos, a suffix such as "jpg" or "tiff". None keeps the source's format."""
-    quality: int | None = None
-    """From 1 to 100. None shows no loss."""
-    max_bytes: int | None = None
-    strip_location: bool = False
-    codec: str | None = None
-    """For clips."""
+    format: str | None = option(
+        None, "For photos: jpeg, png, tiff, webp, heic, avif or bmp. Default: the original's, and 16-bit TIFF for RAW."
+    )
+    quality: int | None = option(None, "From 1 to 100. Default: high enough to show no loss.")
+    max_bytes: int | None = option(None, "The most bytes that each photo may take, as AVIF, WebP or JPEG.")
+    strip_location: bool = option(False, "Leave out GPS positions.")
+    codec: str | None = option(None, "For clips: h264, hevc, av1, vp9, prores or ffv1.")
 
     def __post_init__(self) -> None:
         check_codec(self.codec)

@@ -1,54 +1,95 @@
 """Enhancing a decoded photo."""
 
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 
-from unmurk.image import Image, upright
-from unmurk.media.formats.value import Photo
-from unmurk.methods.look import Look
+from unmurk.adjustments import Adjustments
+from unmurk.errors import UnmurkError
+from unmurk.image import Image, peak
+from unmurk.media.formats.value import Photo, bands, rescale
+from unmurk.media.photo_formats import RAW_SUFFIXES
+from unmurk.methods.analysis import Analysis
+from unmurk.pipeline.framing import BAYER_PATTERNS, Framing
 from unmurk.pipeline.light import as_coded, as_ordinary
+from unmurk.pipeline.treatment import Treatment
+from unmurk.scene import bayer
+from unmurk.scene.levels import used_bits
+from unmurk.scene.surround import find_scene
+from unmurk.scene.value import Mask, Scene
+from unmurk.scene.view import View
 
-_GLANCE_SIDE = 256
-
-
-def enhance_photo(photo: Photo, look: Look) -> Photo:
-    """The same photo with enhanced pixels."""
-    if look.strength == 0:
-        return photo
-    if photo.views and look.correction is None:
-        # Two eyes, or the frames of a sweep, must agree on every colour.
-        shown = as_shown(photo)
-        shared = look.adjust(look.analyse(shown), shown).for_orientation(photo.orientation)
-        look = Look(correction=shared, threads=look.threads)
-    # A saved look's maps describe the lamps and the sensor, which do not turn with the orientation tag.
-    pixels = as_coded(look.apply(as_seen(photo), photo.orientation if look.correction is None else 1), photo)
-    if photo.alpha is not None:
-        np.copyto(pixels, photo.pixels, where=(photo.alpha == 0)[..., None])
-    return replace(photo, pixels=pixels, views=tuple(enhance_photo(view, look) for view in photo.views))
+_ADVICE = "give its pattern, as in --bayer {} (or {}, {} or {})".format(*BAYER_PATTERNS)
 
 
-def is_held_back(photo: Photo, look: Look) -> bool:
-    """Whether a fast model chooses to apply under half of its correction, which is also when the page says so."""
-    if look.strength == 0 or look.correction is not None or look.enhancer.card.kind != "correction":
-        return False
-    # Spaced pixels tell as much as all of them, and spare a second pass over a large photo.
-    spaced = (slice(None, None, max(1, min(photo.pixels.shape[:2]) // _GLANCE_SIDE)),) * 2
-    glance = replace(
-        photo, pixels=photo.pixels[spaced].copy(), alpha=None if photo.alpha is None else photo.alpha[spaced]
-    )
-    return look.analyse(as_shown(glance)).strength < 0.5
-
-
-def as_seen(photo: Photo) -> Image:
-    """Stored pixels as a method should see them: as ordinary SDR, and unswayed by what is fully transparent."""
+def developed(photo: Photo, source: Path, framing: Framing) -> Photo:
+    """A survey camera's numbers as an ordinary photo: in colour, and over the whole range of their dtype."""
     pixels = photo.pixels
-    if photo.alpha is not None and not photo.alpha.all() and photo.alpha.any():
-        visible = (photo.alpha > 0)[..., None]
-        pixels = np.where(visible, pixels, pixels.mean(axis=(0, 1), where=visible, dtype=float).astype(pixels.dtype))
-    return as_ordinary(replace(photo, pixels=pixels))
+    if photo.grey and framing.bayer:
+        pixels = bayer.develop(pixels[..., 0], framing.bayer)
+        photo = replace(photo, pixels=pixels, grey=False, mosaic=False)
+    elif photo.mosaic or (photo.grey and bayer.is_mosaic(pixels[..., 0])):
+        raise UnmurkError(f"cannot use {source}: it is a sensor's undeveloped mosaic; {_ADVICE}")
+    if pixels.dtype != np.uint16 or photo.depth or source.suffix.lower() in RAW_SUFFIXES:
+        return photo
+    declared = Scene.of(pixels.shape, _declared(photo))
+    bits = framing.bits or used_bits(declared.alone(pixels))
+    if bits == 16:
+        return photo
+    return replace(photo, pixels=declared.put(rescale(pixels[declared.box], 2**bits - 1, 16), pixels))
 
 
-def as_shown(photo: Photo) -> Image:
-    """`as_seen`, and upright: the pixels that a method judges."""
-    return upright(as_seen(photo), photo.orientation)
+def enhance_photo(photo: Photo, treatment: Treatment) -> tuple[Photo, bool]:
+    """The same photo with enhanced pixels, and whether the method held back."""
+    adjustments = treatment.adjustments
+    if adjustments.keep_the_input or (view := view_of(photo, treatment)).scene.is_empty:
+        return photo, False
+    # Two eyes, or the frames of a sweep, must agree on every colour, so they share a correction.
+    analysis = treatment.enhancer.examine(replace(view, still=None) if photo.views else view)
+    result = render_photo(photo, analysis, adjustments, treatment.runtime.threads, view.still)
+    if photo.views:
+        shared = Treatment(analysis.adjusted(adjustments), runtime=treatment.runtime)
+        result = replace(result, views=tuple(enhance_photo(other, shared)[0] for other in photo.views))
+    return result, analysis.is_held_back(adjustments)
+
+
+def view_of(photo: Photo, treatment: Treatment) -> View:
+    """The photo's scene, as ordinary SDR. A file that marks its own surround is taken at its word."""
+    pixels, declared = as_ordinary(photo), _declared(photo)
+    found = find_scene(pixels) if declared is None else declared
+    scene = Scene.of(pixels.shape, found, treatment.mask_for(pixels.shape, photo.orientation))
+    return View.of_image(pixels, scene, photo.orientation, treatment.runtime.threads)
+
+
+def render_photo(
+    photo: Photo,
+    analysis: Analysis,
+    adjustments: Adjustments,
+    threads: int | None = None,
+    ordinary: Image | None = None,
+) -> Photo:
+    """Render an analysis on its photo, or on a reduced copy. `ordinary` is `as_ordinary(photo)`, if you have it."""
+    ordinary = as_ordinary(photo) if ordinary is None else ordinary
+    pixels = as_coded(analysis.render(ordinary, adjustments, threads), photo)
+    if ordinary is not photo.pixels or photo.nodata is not None:
+        scene = analysis.scene.resized(*pixels.shape[:2])
+        pixels = scene.put(_apart_from(photo.nodata, pixels[scene.box]), photo.pixels)
+    return replace(photo, pixels=pixels)
+
+
+def _declared(photo: Photo) -> Mask | None:
+    """What transparency, a mask page and a no-data value leave; None if they hide nothing."""
+    masks = [photo.shown(), None if photo.alpha is None else photo.alpha > 0]
+    hiding = [mask for mask in masks if mask is not None and not mask.all()]
+    return np.logical_and.reduce(hiding) if hiding else None
+
+
+def _apart_from(nodata: float | None, pixels: Image) -> Image:
+    """Move samples off the no-data value by the least step, in place. Map software reads it channel by channel."""
+    white = peak(pixels.dtype)
+    if nodata is not None and 0 <= nodata <= white:
+        step = 1e-6 if white == 1 else 1
+        for rows in bands(pixels):
+            pixels[rows][pixels[rows] == nodata] = nodata + (step if nodata < white / 2 else -step)
+    return pixels

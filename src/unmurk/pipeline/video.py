@@ -5,14 +5,16 @@ from pathlib import Path
 
 import av
 
+from unmurk.errors import naming
 from unmurk.media.video.formats import check_codec, muxer_for, quality_for
 from unmurk.media.video.frames import orientation_of
 from unmurk.media.video.reading import open_clip
 from unmurk.media.video.writing import create_result
-from unmurk.methods.look import Look
 from unmurk.pipeline.arguments import Progress
-from unmurk.pipeline.frames import SteadyLook
+from unmurk.pipeline.frames import FrameEnhancer
+from unmurk.pipeline.output import Output
 from unmurk.pipeline.placing import protect_original
+from unmurk.pipeline.treatment import Treatment
 from unmurk.threads import thread_count
 
 
@@ -24,31 +26,39 @@ class VideoReport:
     """How many of the source's were missing, or were damaged and patched up by the decoder."""
     notes: list[str]
     """What could not be kept."""
+    held_back: bool
+    """Whether the method judged that most frames need little or no correction."""
 
 
 def enhance_video(
     source: Path,
     destination: Path,
-    look: Look,
-    *,
-    codec: str | None = None,
-    quality: int | None = None,
-    strip_location: bool = False,
+    treatment: Treatment,
+    output: Output = Output(),  # noqa: B008
     progress: Progress | None = None,
 ) -> VideoReport:
     """Write an enhanced copy of a clip, whole or not at all.
 
-    `quality` runs from 1 to 100. `progress` is called with the seconds done and their total; raising from it cancels.
+    `progress` is called with the seconds done and their total; raising from it cancels.
     """
-    codec = check_codec(codec, muxer_for(destination))
+    codec = check_codec(output.codec, muxer_for(destination))
     protect_original(source, destination)
-    quality, threads = quality_for(quality, look.strength), thread_count(look.threads)
+    quality, threads = (
+        quality_for(output.quality, treatment.adjustments.strength),
+        thread_count(treatment.runtime.threads),
+    )
     frames, done, resized = 0, 0.0, False
     # The decoder and the encoder run on threads of their own, so both overlap with correcting on this one.
     with open_clip(source, threads) as clip:
-        steady = SteadyLook(look, orientation_of(clip.first_frame))
+        enhancer = FrameEnhancer(treatment, orientation_of(clip.first_frame))
         with create_result(
-            clip, source, destination, codec=codec, quality=quality, strip_location=strip_location, threads=threads
+            clip,
+            source,
+            destination,
+            codec=codec,
+            quality=quality,
+            strip_location=output.strip_location,
+            threads=threads,
         ) as result:
             layout = result.layout
             for item in clip:
@@ -58,10 +68,11 @@ def enhance_video(
                     if progress:
                         progress(max(done, 0), max(done, clip.seconds))
                     item = layout.conform(item)
-                    steady.correct_planes(layout.planes(item), done)
+                    with naming(source):
+                        enhancer.enhance_planes(layout.planes(item), done)
                 result.write(item)
             if progress:
                 progress(*[max(done, clip.seconds)] * 2)
         if resized:
             result.notes.append(f"the frame size changes part-way; all are scaled to {layout.width} x {layout.height}")
-        return VideoReport(frames, clip.unreadable_frames, result.notes)
+        return VideoReport(frames, clip.unreadable_frames, result.notes, enhancer.held_back)

@@ -62,7 +62,9 @@ def _look_up(tile: Floats, table: Floats) -> None:
 
 @inlined
 def _mix(tile: Floats, matrix: Floats) -> None:
-    (rr, rg, rb), (gr, gg, gb), (br, bg, bb) = matrix[0], matrix[1], matrix[2]
+    rr, rg, rb = matrix[0, 0], matrix[0, 1], matrix[0, 2]
+    gr, gg, gb = matrix[1, 0], matrix[1, 1], matrix[1, 2]
+    br, bg, bb = matrix[2, 0], matrix[2, 1], matrix[2, 2]
     for x in range(TILE):
         r, g, b = tile[RED + x], tile[GREEN + x], tile[BLUE + x]
         tile[RED + x] = rr * r + rg * g + rb * b

@@ -10,14 +10,18 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from unmurk.image import LUMA, Floats, Image
+from unmurk.image import LUMA, Floats, Image, peak
 from unmurk.render.compiled import compiled, inlined
+from unmurk.render.shrink import as_rows
+from unmurk.threads import over_bands
 
 TILE = 240  # Not a power of two, or the planes would compete for the same cache sets.
 RED, GREEN, BLUE = 0, TILE, 2 * TILE
-_LEVEL = 3 * TILE  # The three planes that go into the tone curves.
+# Three planes hold what the channels share, and three what goes into the tone curves.
+_WATER, _KEPT, _LIFT, _LEVEL = 3 * TILE, 4 * TILE, 5 * TILE, 6 * TILE
 # Each map takes two planes: its row above, and the step to its row below.
-_GAIN, _OFFSET, _DETAIL, _TEST, _SURROUND, _PLANES = 6, 12, 18, 20, 28, 30
+_GAIN, _OFFSET, _DETAIL, _TEST, _SURROUND, _PLANES = 9, 15, 21, 23, 31, 33
+_CACHE_LINE = 64
 _ZERO, _ONE = np.float32(0), np.float32(1)
 _LUMA_RED, _LUMA_GREEN, _LUMA_BLUE = LUMA
 
@@ -30,23 +34,28 @@ class Program(NamedTuple):
     affine: tuple[Numbers, ...]
     """For each channel: three matrix entries and the bias."""
     water_affine: tuple[Numbers, ...]
+    """What open water adds to that."""
     polynomial: tuple[Numbers, ...]
     """For each channel: the tone curve's six coefficients, constant first."""
     strength: np.float32
     roll_off: np.float32
     keep_white: np.float32
+    balance: tuple[Numbers, ...]
+    """In the form of `affine`."""
+    is_balanced: bool
+    """False where `balance` changes nothing."""
     maps: Floats
-    """7 x h x w: three gains, three offsets, detail."""
+    """11 x h x w: three gains, three offsets, detail, and the four of the water test."""
     surround: Floats
     """1 x h x w."""
 
 
-@inlined
 def new_tiles(width: int) -> tuple[Floats, NDArray[np.int64]]:
     """One thread's buffers, and the note of which map rows they hold."""
-    held = np.empty(2, np.int64)
-    held[0] = held[1] = -2
-    return np.zeros(((width + TILE - 1) // TILE, _PLANES * TILE), np.float32), held
+    size = -(-width // TILE) * _PLANES * TILE
+    room = np.zeros(size + _CACHE_LINE, np.float32)
+    start = -room.ctypes.data % _CACHE_LINE // room.itemsize  # A vector that straddles two lines takes two loads.
+    return room[start : start + size].reshape(-1, _PLANES * TILE), np.full(2, -2, np.int64)
 
 
 @inlined
@@ -83,10 +92,10 @@ def seek_row(
     in_surround = (y + 0.5) * program.surround.shape[1] / height - 0.5
     above = int(in_maps + 1) - 1, int(in_surround + 1) - 1
     for index in range(2):
-        if held[index] != above[index]:
-            held[index] = above[index]
-            grid = program.surround if index else program.maps
-            _stretch(tiles, _SURROUND if index else _GAIN, grid, above[index], width)
+        row = above[1] if index else above[0]
+        if held[index] != row:
+            held[index] = row
+            _stretch(tiles, _SURROUND if index else _GAIN, program.surround if index else program.maps, row, width)
     return np.float32(in_maps - above[0]), np.float32(in_surround - above[1])
 
 
@@ -94,23 +103,19 @@ def seek_row(
 def correct_tile(tile: Floats, program: Program, between: tuple[np.float32, np.float32]) -> None:
     """Correct the tile's pixel planes, which are in 0..1, in place."""
     # Several short loops, each with its numbers in registers, run faster than one long one.
+    _weigh_pixels(tile, program, between)
     down, strength = between[0], program.strength
-    top, bend = _ONE + program.roll_off, np.float32(0.25) / max(program.roll_off, np.float32(1e-6))
-    for x in range(TILE):
-        r, g, b = tile[RED + x], tile[GREEN + x], tile[BLUE + x]
-        luma = _LUMA_RED * r + _LUMA_GREEN * g + _LUMA_BLUE * b
-        detail = _map(tile, _DETAIL, x, down) * (luma - _map(tile, _SURROUND, x, between[1]))
-        test = _map(tile, _TEST, x, down) * r + _map(tile, _TEST + 2, x, down) * g + _map(tile, _TEST + 4, x, down) * b
-        test = clip(test + _map(tile, _TEST + 6, x, down))
-        water = test * test * (np.float32(3) - np.float32(2) * test)
-        white = clip(np.float32(10) * min(r, g, b) - np.float32(9))
-        white *= white * program.keep_white
-        for channel in range(3):
-            mixed = weigh(program.affine[channel], r, g, b) + water * weigh(program.water_affine[channel], r, g, b)
-            level = _level(tile, channel, x, down, mixed, detail)
-            level = min(max(level + white * (top - level), _ZERO), top)
-            over = max(level - _ONE + program.roll_off, _ZERO)
-            tile[_LEVEL + channel * TILE + x] = level - over * over * bend
+    top, knee = _ONE + program.roll_off, _ONE - program.roll_off
+    bend = np.float32(0.25) / max(program.roll_off, np.float32(1e-6))
+    for channel in range(3):
+        subject, water = program.affine[channel], program.water_affine[channel]
+        for x in range(TILE):
+            r, g, b = tile[RED + x], tile[GREEN + x], tile[BLUE + x]
+            mixed = weigh(subject, r, g, b) + tile[_WATER + x] * weigh(water, r, g, b)
+            level = mixed * _map(tile, _GAIN + 2 * channel, x, down) + _map(tile, _OFFSET + 2 * channel, x, down)
+            level = min(max(level * tile[_KEPT + x] + tile[_LIFT + x], _ZERO), top)
+            over = max(level - knee, _ZERO)
+            tile[np.uint64(_LEVEL + channel * TILE + x)] = level - over * over * bend
     for channel in range(3):
         curve, start = program.polynomial[channel], channel * TILE
         if strength == 1:
@@ -119,6 +124,30 @@ def correct_tile(tile: Floats, program: Program, between: tuple[np.float32, np.f
         else:
             for x in range(start, start + TILE):
                 tile[np.uint64(x)] += strength * (_tone(curve, tile[np.uint64(_LEVEL + x)]) - tile[np.uint64(x)])
+    if program.is_balanced:
+        red, green, blue = program.balance
+        for x in range(TILE):
+            r, g, b = tile[RED + x], tile[GREEN + x], tile[BLUE + x]
+            tile[RED + x] = clip(weigh(red, r, g, b))
+            tile[GREEN + x] = clip(weigh(green, r, g, b))
+            tile[BLUE + x] = clip(weigh(blue, r, g, b))
+
+
+@inlined
+def _weigh_pixels(tile: Floats, program: Program, between: tuple[np.float32, np.float32]) -> None:
+    """Fill the planes that the channels share: each pixel's share of water, and its detail and pull towards white."""
+    down, top = between[0], _ONE + program.roll_off
+    for x in range(TILE):
+        r, g, b = tile[RED + x], tile[GREEN + x], tile[BLUE + x]
+        test = _map(tile, _TEST + 6, x, down) + r * _map(tile, _TEST, x, down)
+        test = clip(test + g * _map(tile, _TEST + 2, x, down) + b * _map(tile, _TEST + 4, x, down))
+        tile[_WATER + x] = test * test * (np.float32(3) - np.float32(2) * test)
+        luma = _LUMA_RED * r + _LUMA_GREEN * g + _LUMA_BLUE * b
+        detail = _map(tile, _DETAIL, x, down) * (luma - _map(tile, _SURROUND, x, between[1]))
+        white = clip(np.float32(10) * min(r, g, b) - np.float32(9))
+        white *= white * program.keep_white
+        tile[_KEPT + x] = _ONE - white
+        tile[_LIFT + x] = detail + white * (top - detail)
 
 
 @inlined
@@ -133,11 +162,6 @@ def weigh(row: Numbers, first: np.float32, second: np.float32, third: np.float32
 
 
 @inlined
-def _level(tile: Floats, channel: int, x: int, down: np.float32, mixed: np.float32, detail: np.float32) -> np.float32:
-    return mixed * _map(tile, _GAIN + 2 * channel, x, down) + _map(tile, _OFFSET + 2 * channel, x, down) + detail
-
-
-@inlined
 def _tone(c: Numbers, t: np.float32) -> np.float32:
     return clip(c[0] + t * (c[1] + t * (c[2] + t * (c[3] + t * (c[4] + t * c[5])))))
 
@@ -148,13 +172,33 @@ def clip(value: np.float32) -> np.float32:
     return min(max(value, _ZERO), _ONE)
 
 
+def correct_rgb(image: Image, program: Program, threads: int | None) -> Image:
+    """A corrected copy of an H x W x 3 picture."""
+    source, white = as_rows(image), np.float32(peak(image.dtype))
+    result = np.empty(source.shape, image.dtype)
+
+    def band(top: int, bottom: int) -> None:
+        _correct_rows(top, bottom, source, result, program, white, *new_tiles(image.shape[1]))
+
+    over_bands(band, len(image), image.size // 3, threads)
+    return result.reshape(image.shape)
+
+
 @compiled
-def correct_rgb(top: int, bottom: int, source: Image, result: Image, program: Program, white: np.float32) -> None:
+def _correct_rows(
+    top: int,
+    bottom: int,
+    source: Image,
+    result: Image,
+    program: Program,
+    white: np.float32,
+    tiles: Floats,
+    held: NDArray[np.int64],
+) -> None:
     """Correct rows of interleaved RGB, given as H x 3W arrays whose white is `white`."""
     height, width = source.shape[0], source.shape[1] // 3
     pace = np.float32(program.maps.shape[1] / height), np.float32(program.surround.shape[1] / height)
     scale = _ONE / white
-    tiles, held = new_tiles(width)
     while top < bottom:
         # Rows between the same map rows go through one tile together, while it is in the nearest cache.
         first = seek_row(tiles, held, program, top, height, width)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from unmurk.image import LUMA, Floats, Image, peak
+from unmurk.image import LUMA, Floats, Image, peak, to_float
 from unmurk.render.compiled import compiled
 from unmurk.threads import over_bands
 
@@ -10,14 +10,14 @@ THUMBNAIL_SIDE = 128
 
 
 def as_rows(image: Image) -> Image:
-    """A read-only H x 3W view, or copy if need be. One array type keeps each loop to one compilation a dtype."""
-    rows = np.ascontiguousarray(image).reshape(image.shape[0], -1)
-    rows.flags.writeable = False
-    return rows
+    """An H x 3W view, or copy if need be."""
+    return np.ascontiguousarray(image).reshape(image.shape[0], -1)
 
 
 def shrink(image: Image, height: int, width: int, threads: int | None = None) -> Floats:
     """A `height` x `width` x 3 float32 copy in 0..1."""
+    if image.shape[:2] == (height, width):
+        return np.ascontiguousarray(to_float(image))
     # A turned or mirrored view is read in memory order, and the small result turned instead.
     if image.strides[0] < 0:
         return shrink(image[::-1], height, width, threads)[::-1]
@@ -26,7 +26,19 @@ def shrink(image: Image, height: int, width: int, threads: int | None = None) ->
     if image.strides[0] < image.strides[1]:
         return shrink(image.swapaxes(0, 1), width, height, threads).swapaxes(0, 1)
     small = np.empty((height, width, 3), np.float32)
-    over_bands(_average, height, image.size // 3, threads, as_rows(image), small, 1 / peak(image.dtype))
+    rows, scale = as_rows(image), 1 / peak(image.dtype)
+
+    def band(top: int, bottom: int) -> None:
+        _average(top, bottom, rows, small, scale, np.empty(rows.shape[1], np.float32))
+
+    over_bands(band, height, image.size // 3, threads)
+    return small
+
+
+def shrink_plane(plane: Image, used: int, height: int, width: int) -> Floats:
+    """A `height` x `width` copy of the first `used` columns of one plane, on the plane's own scale."""
+    small = np.empty((height, width), np.float32)
+    _average_plane(np.ascontiguousarray(plane), used, small, np.empty(used, np.float32))
     return small
 
 
@@ -43,10 +55,9 @@ def surround(small: Floats) -> Floats:
 
 
 @compiled
-def _average(top: int, bottom: int, rows: Image, small: Floats, scale: float) -> None:
+def _average(top: int, bottom: int, rows: Image, small: Floats, scale: float, sums: Floats) -> None:
     height, width = rows.shape[0], rows.shape[1] // 3
     tall, wide = height / small.shape[0], width / small.shape[1]
-    sums = np.empty(3 * width, np.float32)
     for cell_y in range(top, bottom):
         start, stop = cell_y * tall, (cell_y + 1) * tall
         for i in range(3 * width):
@@ -70,3 +81,23 @@ def _average(top: int, bottom: int, rows: Image, small: Floats, scale: float) ->
             small[cell_y, cell_x, 0] = red - before * covered[0] - after * covered[-3]
             small[cell_y, cell_x, 1] = green - before * covered[1] - after * covered[-2]
             small[cell_y, cell_x, 2] = blue - before * covered[2] - after * covered[-1]
+
+
+@compiled
+def _average_plane(plane: Image, width: int, small: Floats, sums: Floats) -> None:
+    tall, wide = len(plane) / small.shape[0], width / small.shape[1]
+    for cell_y in range(small.shape[0]):
+        top, bottom = cell_y * tall, (cell_y + 1) * tall
+        for x in range(width):
+            sums[x] = 0
+        for y in range(int(top), min(int(bottom) + 1, len(plane))):
+            row, share = plane[y], np.float32((min(bottom, y + 1.0) - max(top, float(y))) / (tall * wide))
+            for x in range(width):
+                sums[x] += share * np.float32(row[x])
+        for cell_x in range(small.shape[1]):
+            left, right = cell_x * wide, (cell_x + 1) * wide
+            first, last = np.uint64(left), np.uint64(min(right, width - 1.0))
+            total = np.float32(first - left) * sums[first] + np.float32(right - last) * sums[last]
+            for covered in range(first, last):
+                total += sums[covered]
+            small[cell_y, cell_x] = total

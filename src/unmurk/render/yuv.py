@@ -4,12 +4,14 @@ from functools import cache
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from unmurk.image import Floats, Image
 from unmurk.planes import Coding, Planes
 from unmurk.render import hdr
 from unmurk.render.compiled import compiled, inlined
 from unmurk.render.kernel import BLUE, GREEN, RED, TILE, Program, clip, correct_tile, new_tiles, seek_row, weigh
+from unmurk.render.shrink import shrink_plane
 from unmurk.threads import over_bands
 
 # A tile's chroma, at luma resolution: as read, then summed over the corrected rows that share it.
@@ -42,46 +44,29 @@ def _conversion(coding: Coding) -> _Conversion:
 
 def shown(planes: Planes, height: int, width: int) -> Floats:
     """An area-averaged SDR RGB copy in 0..1: the picture as a method sees it."""
-    codes = np.empty((3, height, width), np.float32)
-    _average(planes.luma, planes.width, codes[0])
-    _average(planes.cb, planes.chroma_width, codes[1])
-    _average(planes.cr, planes.chroma_width, codes[2])
+    sources = (planes.luma, planes.width), (planes.cb, planes.chroma_width), (planes.cr, planes.chroma_width)
+    codes = np.stack([shrink_plane(plane, used, height, width).ravel() for plane, used in sources])
     picture = np.empty((height, width, 3), np.float32)
-    _show(codes.reshape(3, -1), picture.reshape(-1), _conversion(planes.coding))
+    _show(codes, picture.reshape(-1), _conversion(planes.coding), new_tiles(1)[0][0], np.empty(hdr.SPARE, np.float32))
     return picture
 
 
 def correct(planes: Planes, program: Program, threads: int | None = None, into: Coding | None = None) -> None:
     """Run `program` in place. `into` is another coding to leave it in."""
-    if program.strength == 0 and into is None:
+    if program.strength == 0 and not program.is_balanced and into is None:
         return
     height, rows = len(planes.luma), len(planes.cb)
     # Each field of an interlaced frame has chroma rows of its own.
     fields = 2 if planes.interlaced and height == 2 * rows and rows % 2 == 0 else 1
     frame = planes.luma, planes.cb, planes.cr, planes.width, planes.chroma_width < planes.width, fields
     conversions = _conversion(planes.coding), _conversion(into or planes.coding)
-    over_bands(_correct, rows, height * planes.width, threads, *frame, program, *conversions)
 
+    def band(top: int, bottom: int) -> None:
+        tiles, held = new_tiles(planes.width)
+        chromas, spare = np.zeros((len(tiles), 4 * TILE), np.float32), np.empty(hdr.SPARE, np.float32)
+        _correct(top, bottom, *frame, program, *conversions, (tiles, held, chromas, spare))
 
-@compiled
-def _average(plane: Image, width: int, small: Floats) -> None:
-    tall, wide = len(plane) / small.shape[0], width / small.shape[1]
-    sums = np.empty(width, np.float32)
-    for cell_y in range(small.shape[0]):
-        top, bottom = cell_y * tall, (cell_y + 1) * tall
-        for x in range(width):
-            sums[x] = 0
-        for y in range(int(top), min(int(bottom) + 1, len(plane))):
-            row, share = plane[y], np.float32((min(bottom, y + 1.0) - max(top, float(y))) / (tall * wide))
-            for x in range(width):
-                sums[x] += share * np.float32(row[x])
-        for cell_x in range(small.shape[1]):
-            left, right = cell_x * wide, (cell_x + 1) * wide
-            first, last = np.uint64(left), np.uint64(min(right, width - 1.0))
-            total = np.float32(first - left) * sums[first] + np.float32(right - last) * sums[last]
-            for covered in range(first, last):
-                total += sums[covered]
-            small[cell_y, cell_x] = total
+    over_bands(band, rows, height * planes.width, threads)
 
 
 @inlined
@@ -109,8 +94,7 @@ def _store(tile: Floats, spare: Floats, count: int, luma: Image, chroma: Floats,
 
 
 @compiled
-def _show(codes: Floats, picture: Floats, how: _Conversion) -> None:
-    tile, spare = new_tiles(1)[0][0], np.empty(hdr.SPARE, np.float32)
+def _show(codes: Floats, picture: Floats, how: _Conversion, tile: Floats, spare: Floats) -> None:
     for start in range(0, codes.shape[1], TILE):
         count, pixels = min(TILE, codes.shape[1] - start), picture[3 * start :]
         _load(tile, spare, count, codes[0, start:], codes[1, start:], codes[2, start:], how)
@@ -156,12 +140,12 @@ def _correct(
     program: Program,
     reading: _Conversion,
     writing: _Conversion,
+    buffers: tuple[Floats, NDArray[np.int64], Floats, Floats],
 ) -> None:
     """Correct chroma rows `top` to `bottom`, and the luma rows that share them."""
     height, stride = len(luma), TILE // 2 if halved else TILE
     tall = 2 if len(cb) < height else 1
-    tiles, held = new_tiles(width)
-    chromas, spare = np.zeros((len(tiles), 4 * TILE), np.float32), np.empty(hdr.SPARE, np.float32)
+    tiles, held, chromas, spare = buffers
     for row in range(top, bottom):
         first = (row - row % fields) * tall + row % fields
         rows = min(tall, height - first)

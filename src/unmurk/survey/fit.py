@@ -5,20 +5,24 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import Unpack
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from unmurk.adjustments import Adjustments
 from unmurk.batch.listing import Listing, nothing_in
 from unmurk.correction import Correction
-from unmurk.errors import UnmurkError, UsageError
-from unmurk.image import LUMA, Floats, Image, size_within, upright
-from unmurk.media.photo import read_photo
-from unmurk.methods.look import Look
-from unmurk.pipeline.arguments import AnyPath, LookKeywords, Progress, as_paths, load_look
+from unmurk.correction.adjusting import adjust
+from unmurk.errors import UnmurkError, UsageError, naming
+from unmurk.image import LUMA, Floats, size_within
+from unmurk.media.photo import Photo, read_photo
+from unmurk.pipeline.arguments import AnyPath, Progress, as_paths
 from unmurk.pipeline.output import Output, is_clip
-from unmurk.pipeline.photo import as_seen
+from unmurk.pipeline.photo import developed, view_of
+from unmurk.pipeline.treatment import Treatment
 from unmurk.render.shrink import shrink
+from unmurk.scene.value import Scene
+from unmurk.scene.view import View
 
 DEFAULT_SAMPLE = 48
 _MOST_SAMPLED = 1000
@@ -28,6 +32,20 @@ _COLOURS = 640
 _MAP_SIDE, _FALLOFF_DEGREE, _FEWEST_FOR_FALLOFF, _STRONGEST_GAIN = 24, 4, 5, 4
 
 
+class Specimen(NamedTuple):
+    """A small copy of a sampled picture, as stored. What is not scene is painted over."""
+
+    pixels: Floats
+    scene: Scene
+    orientation: int
+
+    @classmethod
+    def of(cls, view: View) -> Self:
+        size = size_within(*view.scene.shape, _SIDE)
+        pixels = replace(view, scene=view.scene.unboxed()).reduced(*size).clip(0, 1)
+        return cls(pixels, view.scene.resized(*size), view.orientation)
+
+
 def fit(
     inputs: AnyPath | Iterable[AnyPath],
     *,
@@ -35,36 +53,33 @@ def fit(
     even_lighting: bool = False,
     progress: Progress | None = None,
     on_failure: Callable[[str], None] | None = None,
-    **look: Unpack[LookKeywords],
+    **options: Any,
 ) -> Correction:
     """The one correction that comes nearest to the method's results on `sample` pictures spread over the inputs.
 
-    `inputs` are photos, clips and folders, and `look` takes the keywords of `enhance`. A colour comes out the same
+    `inputs` are photos, clips and folders, and `options` are the keywords of `enhance`. A colour comes out the same
     wherever it is, unless `even_lighting` adds maps that undo the falloff which all pictures share.
     What cannot be read is left out. `on_failure` is told each cause; by default it is a warning to the "unmurk" logger.
     """
     if not 1 <= sample <= _MOST_SAMPLED:
         raise UsageError(f"the sample must be between 1 and {_MOST_SAMPLED} pictures, got {sample}")
-    chosen, pictures = load_look(**look), []
-    for picture in _sampled(
-        as_paths(inputs), sample, chosen.threads, on_failure or logging.getLogger("unmurk").warning
-    ):
-        pictures.append(picture)
+    treatment, specimens = Treatment.of(**options), []
+    for specimen in _sampled(as_paths(inputs), sample, treatment, on_failure or logging.getLogger("unmurk").warning):
+        specimens.append(specimen)
         if progress:
-            progress(len(pictures), sample)
-    light = _light([stored for stored, _ in pictures]) if even_lighting else None
+            progress(len(specimens), sample)
+    light = _light([each.pixels for each in specimens]) if even_lighting else None
     if light is not None:
         evening = _evened(Correction(), light)
-        pictures = [(evening.apply(stored), orientation) for stored, orientation in pictures]
-    correction = _common_correction([upright(*picture) for picture in pictures], chosen)
-    correction = replace(chosen, correction=correction).adjust(correction, pictures[0][0])
+        specimens = [each._replace(pixels=evening.apply(each.pixels)) for each in specimens]
+    correction = adjust(common_correction(specimens, treatment), treatment.adjustments)
     return correction if light is None else _evened(correction, light)
 
 
 def _sampled(
-    paths: list[Path], count: int, threads: int | None, on_failure: Callable[[str], None]
-) -> Iterator[tuple[Floats, int]]:
-    """Small stored pictures, with their orientations. Clips share what the photos leave of `count`."""
+    paths: list[Path], count: int, treatment: Treatment, on_failure: Callable[[str], None]
+) -> Iterator[Specimen]:
+    """Clips share what the photos leave of `count`."""
     listing = Listing(paths, Output())
     problems = Counter(found.problem for found in listing)
     total, failures = problems.pop("", 0), list(problems)
@@ -77,9 +92,12 @@ def _sampled(
     seen = False
     for source in sources:
         try:
-            for pixels, orientation in _pictures(source, frames, threads):
+            for photo in _photos(source, frames, treatment):
+                with naming(source):
+                    if (specimen := Specimen.of(view_of(photo, treatment))).scene.is_empty:
+                        raise UnmurkError("it is all transparent or masked")
                 seen = True
-                yield shrink(pixels, *size_within(pixels.shape[0], pixels.shape[1], _SIDE)).clip(0, 1), orientation
+                yield specimen
         except UnmurkError as error:
             failures.append(str(error))
     if not seen:
@@ -88,23 +106,25 @@ def _sampled(
         on_failure(failure)
 
 
-def _pictures(source: Path, frames: int, threads: int | None) -> Iterator[tuple[Image, int]]:
+def _photos(source: Path, frames: int, treatment: Treatment) -> Iterator[Photo]:
     if is_clip(source):
         from unmurk.pipeline.stills import sample_frames
 
-        yield from sample_frames(source, frames, threads)
+        yield from (Photo(*frame) for frame in sample_frames(source, frames, treatment.runtime.threads))
     else:
-        photo = read_photo(source)
-        yield as_seen(photo), photo.orientation
+        yield developed(read_photo(source), source, treatment.framing)
 
 
-def _common_correction(pictures: list[Floats], look: Look) -> Correction:
+def common_correction(specimens: list[Specimen], treatment: Treatment) -> Correction:
+    """The global correction that comes nearest to the method's results, before the user's controls."""
     from unmurk.correction.fitting import fit_correction
 
     random, pairs = np.random.default_rng(0), []
-    for picture in pictures:
-        pair = np.dstack([picture, look.analyse(picture).apply(picture)]).reshape(-1, 6)
-        pairs.append(random.choice(pair, -(-(_COLOURS**2) // len(pictures))))
+    plain = Adjustments(always=treatment.adjustments.always)
+    for pixels, scene, orientation in specimens:
+        analysis = treatment.enhancer.examine(replace(View.of_image(pixels, scene, orientation), still=None))
+        pair = np.dstack([pixels, analysis.render(pixels, plain)])[scene.mask()]
+        pairs.append(random.choice(pair, -(-(_COLOURS**2) // len(specimens))))
     # The method evens out differences between pictures. One correction could imitate that only by draining colour,
     # so the pictures are first moved half-way to their common mean.
     common = np.mean([pair.mean(axis=0) for pair in pairs], axis=0)

@@ -13,8 +13,9 @@ Value = TypeVar("Value")
 
 def _weight(value: Any) -> int:
     """The bytes of an array, or of the arrays that a dataclass holds."""
-    parts = [value] if isinstance(value, np.ndarray) else vars(value).values()
-    return sum(part.nbytes for part in parts if isinstance(part, np.ndarray))
+    if isinstance(value, np.ndarray):
+        return value.nbytes
+    return sum(map(_weight, vars(value).values())) if hasattr(value, "__dict__") else 0
 
 
 class Cache:

@@ -9,9 +9,9 @@ from zipfile import ZipFile
 from unmurk.atomic import known_as
 from unmurk.batch.naming import result_names
 from unmurk.errors import UnmurkError
-from unmurk.methods.look import Look
 from unmurk.pipeline.file import process_file
 from unmurk.pipeline.output import Output
+from unmurk.pipeline.treatment import Treatment
 from unmurk.web.uploads import Upload
 
 ARCHIVE_NAME = "unmurk.zip"
@@ -25,7 +25,7 @@ class _Cancelled(Exception):
 class Export:
     """One result, or a ZIP archive of several."""
 
-    files: Sequence[tuple[Upload, Look]]
+    files: Sequence[tuple[Upload, Treatment]]
     output: Output
     folder: Path
     done: float = 0.0
@@ -72,7 +72,7 @@ class Export:
             return self.folder / ARCHIVE_NAME if archive.namelist() else None
 
     def _make(self, index: int, name: str) -> Path | None:
-        (upload, look), path = self.files[index], self.folder / f"result{PurePosixPath(name).suffix}"
+        (upload, treatment), path = self.files[index], self.folder / f"result{PurePosixPath(name).suffix}"
 
         def progress(done: float, total: float) -> None:
             self._advance(index + done / (total or 1))
@@ -80,7 +80,7 @@ class Export:
         progress(0, 1)
         try:
             with upload.named_in_errors(), known_as(path, Path(name)):
-                report = process_file(upload.path, path, look, self.output, progress)
+                report = process_file(upload.path, path, treatment, self.output, progress)
         except _Cancelled:
             raise
         except Exception as error:  # Whatever one file does, the rest go on.

@@ -7,16 +7,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from unmurk.image import from_float, size_within, to_float, upright
+from unmurk.image import from_float, size_within, stretched, to_float, upright
 from unmurk.media.metadata import exif
 from unmurk.media.metadata.profiles import ADOBE_RGB, USUAL_GAMMA, profile_for
 from unmurk.media.photo import Photo, read_photo, write_photo
 from unmurk.media.video.frames import orientation_of
 from unmurk.media.video.reading import open_clip
 from unmurk.media.video.stills import clip_seconds
-from unmurk.pipeline.light import hdr_coding
+from unmurk.pipeline.framing import Framing
+from unmurk.pipeline.light import as_ordinary, hdr_coding
 from unmurk.pipeline.output import is_clip
-from unmurk.pipeline.photo import as_shown
+from unmurk.pipeline.photo import developed
 from unmurk.pipeline.stills import frame_at
 from unmurk.render.shrink import shrink
 from unmurk.web.cache import Cache
@@ -66,7 +67,8 @@ class Pictures:
 
     def colour(self, picture: Picture, x: float, y: float) -> list[int]:
         """The original's levels (0 to 255) around a place, given as shares of the upright width and height."""
-        pixels = as_shown(self.reduced(picture, _PICKED_SIDE))
+        photo = self.reduced(picture, _PICKED_SIDE)
+        pixels = upright(as_ordinary(photo), photo.orientation)
         places = (round(share * (side - 1)) for share, side in zip((y, x), pixels.shape, strict=False))
         patch = pixels[tuple(slice(max(0, at - _PICKED_RADIUS), at + _PICKED_RADIUS + 1) for at in places)]
         return from_float(to_float(patch).mean(axis=(0, 1)), np.uint8).tolist()
@@ -74,7 +76,11 @@ class Pictures:
     def _decode(self, picture: Picture) -> Photo:
         path = picture.upload.path
         with self._decoders, picture.upload.named_in_errors():
-            photo = Photo(frame_at(path, picture.seconds)) if is_clip(path) else read_photo(path)
+            photo = (
+                Photo(frame_at(path, picture.seconds))
+                if is_clip(path)
+                else developed(read_photo(path), path, Framing())
+            )
         # Browsers read a profile, but not EXIF's way of naming Adobe RGB.
         icc = photo.icc or (profile_for(ADOBE_RGB, USUAL_GAMMA) if exif.declares_adobe_rgb(photo.exif) else b"")
         return replace(photo, icc=icc, exif=b"", xmp=b"", iptc=b"", native=(), views=(), motion=None, chroma="420")
@@ -84,9 +90,9 @@ def _reduce(photo: Photo, side: int) -> Photo:
     if max(photo.pixels.shape[:2]) <= side:
         return photo
     height, width = size_within(photo.pixels.shape[0], photo.pixels.shape[1], side)
-    rows, columns = photo.pixels.shape[:2]
-    nearest = np.ix_(np.arange(height) * rows // height, np.arange(width) * columns // width)
-    alpha, valid = (None if plane is None else plane[nearest] for plane in (photo.alpha, photo.shown()))
+    alpha, valid = (
+        None if plane is None else stretched(plane, height, width) for plane in (photo.alpha, photo.shown())
+    )
     pixels = from_float(shrink(photo.pixels, height, width), photo.pixels.dtype)
     return replace(photo, pixels=pixels, alpha=alpha, valid=valid, holes=None)
 

@@ -1,50 +1,34 @@
-"""Previews: the photo pipeline on a reduced copy, with each method's analysis of the original remembered."""
+"""Previews: each method's analysis of the original is kept, and rendered on a reduced copy."""
 
 import threading
 from collections.abc import Callable, Hashable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypeVar
 
 from unmurk.correction import Correction
-from unmurk.image import Floats, Image
 from unmurk.media.photo import Photo
+from unmurk.methods.analysis import Analysis
 from unmurk.methods.catalogue import CATALOGUE
-from unmurk.methods.enhancer import Enhancer, ImageToImage
-from unmurk.methods.look import Look
+from unmurk.methods.enhancer import Enhancer
 from unmurk.pipeline.output import is_clip
-from unmurk.pipeline.photo import as_shown, enhance_photo
+from unmurk.pipeline.photo import render_photo, view_of
+from unmurk.pipeline.treatment import Treatment
+from unmurk.scene.view import View
+from unmurk.survey.fit import Specimen, common_correction
 from unmurk.threads import thread_count
 from unmurk.web.cache import Cache
 from unmurk.web.pictures import Picture, Pictures
 
-_ANALYSES_BYTES = 48 << 20
+Value = TypeVar("Value")
+
+_ANALYSES_BYTES = 96 << 20
 _PATIENCE = 0.15
 """Seconds that a request waits for a slow method."""
 
 
 class Pending(Exception):
     """A slow method is at work. Ask again."""
-
-
-class _Remembered(ImageToImage):
-    """Stands in for a method, and answers for the original whatever copy it is shown."""
-
-    def __init__(
-        self, method: Enhancer, analysis: Callable[[], Correction], redrawn: Callable[[Floats], Floats] | None = None
-    ) -> None:
-        super().__init__(method.card, method.runtime)
-        self._analysis, self._redrawn = analysis, redrawn
-
-    def analyse(self, image: Image) -> Correction:
-        return self._analysis()
-
-    def is_exact_for(self, image: Image) -> bool:
-        return self._redrawn is not None
-
-    def restore(self, picture: Floats) -> Floats:
-        assert self._redrawn
-        return self._redrawn(picture)
 
 
 class Previews:
@@ -55,44 +39,42 @@ class Previews:
         self._at_work: dict[Hashable, tuple[Hashable, Future[Any]]] = {}
         self._lock = threading.Lock()
 
-    def analysis(self, picture: Picture, look: Look) -> Correction:
-        """`look.analyse` of the original. May raise `Pending`."""
-        if look.correction is not None:
-            return look.correction
-        method = _method(look)
-        return self._recall(method, picture, lambda: method.analyse(as_shown(self.pictures.full(picture))))
+    def analysis(self, picture: Picture, treatment: Treatment) -> Analysis:
+        """Of the original. May raise `Pending`."""
+        method = _sparing(treatment).enhancer
+        return self._recall(method, (treatment.method, picture), lambda: method.examine(self._view(picture, treatment)))
 
-    def share(self, picture: Picture, look: Look) -> float:
-        """How much of its correction the method chose to apply: 0 where a fast one sees no water."""
-        return self.analysis(picture, look).strength if look.correction or _method(look).realtime else 1.0
+    def look(self, picture: Picture, treatment: Treatment) -> Correction:
+        """What `unmurk fit` makes of this one picture, before the user's controls. May raise `Pending`."""
+        sparing, key = _sparing(treatment), (treatment.method, picture, "look", treatment.adjustments.always)
+        return self._recall(
+            sparing.enhancer, key, lambda: common_correction([Specimen.of(self._view(picture, treatment))], sparing)
+        )
 
-    def render(self, picture: Picture, look: Look, side: int) -> Photo:
-        """The result, with a long side of at most `side` unless it is small anyway. May raise `Pending`."""
-        if look.correction is not None:
-            return enhance_photo(self.pictures.reduced(picture, side), look)
-        method, redrawn = _method(look), None
-        if isinstance(method, ImageToImage) and not is_clip(picture.upload.path):
-            side = max(side, method.working_size + 1)  # So that a copy is small enough only if the original is.
-            if method.is_exact_for(self.pictures.reduced(picture, side).pixels):
-                redrawn = lambda pixels: self._recall(method, (picture, "exact"), lambda: method.restore(pixels))  # noqa: E731
-        stand_in = _Remembered(method, lambda: self.analysis(picture, look), redrawn)
-        return enhance_photo(self.pictures.reduced(picture, side), replace(look, method=stand_in))
+    def render(self, picture: Picture, treatment: Treatment, side: int) -> Photo:
+        """The result, with a long side of at most `side`. May raise `Pending`."""
+        analysis = self.analysis(picture, treatment)
+        return render_photo(self.pictures.reduced(picture, side), analysis, treatment.adjustments)
 
-    def thumbnail(self, picture: Picture, look: Look) -> Photo:
-        """Never starts a slow method: until one has seen the picture, the thumbnail shows the original."""
-        if look.correction is None and not (method := _method(look)).realtime:
-            known = self._analyses.peek((method.card.name, picture)) or Correction()
-            look = replace(look, method=_Remembered(method, lambda: known))
-        return enhance_photo(self.pictures.thumbnail(picture), look)
+    def thumbnail(self, picture: Picture, treatment: Treatment) -> Photo:
+        """Never decodes the original again or starts a slow method: until one has seen the picture, it is as it was."""
+        key: tuple[Any, ...] = treatment.method, picture
+        small, analysis = self.pictures.thumbnail(picture), self._analyses.peek(key)
+        if analysis is None and treatment.enhancer.realtime:
+            analysis = treatment.enhancer.examine(view_of(small, treatment))
+        return small if analysis is None else render_photo(small, analysis, treatment.adjustments)
 
-    def _recall(self, method: Enhancer, subject: Hashable, work: Callable[[], Any]) -> Any:
-        name = method.card.name
-        key = name, subject
+    def _view(self, picture: Picture, treatment: Treatment) -> View:
+        view = view_of(self.pictures.full(picture), treatment)
+        return replace(view, still=None) if is_clip(picture.upload.path) else view
+
+    def _recall(self, method: Enhancer, key: tuple[Any, ...], work: Callable[[], Value]) -> Value:
         if method.realtime:
             return self._analyses.get(key, work)
         if (known := self._analyses.peek(key)) is not None:
             return known
         # One job a method and no queue, so that leafing through photos leaves no backlog.
+        name = method.card.name
         with self._lock:
             busy_with, job = self._at_work.get(name, (None, None))
             if job is None or (busy_with != key and job.done()):
@@ -102,6 +84,6 @@ class Previews:
         raise Pending
 
 
-def _method(look: Look) -> Enhancer:
-    """The look's method, leaving a core to the sliders."""
-    return replace(look, threads=max(1, thread_count(None) - 1)).enhancer
+def _sparing(treatment: Treatment) -> Treatment:
+    """Leaving a core to the sliders."""
+    return treatment.on_threads(max(1, thread_count(None) - 1))

@@ -1,12 +1,13 @@
 """What a request may say. None of it is a path, and anything else is refused."""
 
 from dataclasses import fields
-from typing import Annotated
+from typing import Annotated, Any
 
-from pydantic import BaseModel, Field, field_validator
+from pydantic import BaseModel, Field, create_model, field_validator
 
+from unmurk.adjustments import Adjustments
 from unmurk.methods.catalogue import CATALOGUE, DEFAULT_METHOD
-from unmurk.methods.look import Colour
+from unmurk.options import take
 from unmurk.pipeline.output import Output
 
 MAX_SIDE = 16384
@@ -25,14 +26,19 @@ class Moment(Strict):
     seconds: float = Field(0.0, ge=0)
 
 
-class Choices(Strict):
-    """The fields of a `Look`."""
+def _parameters(kind: Any, **instead: Any) -> Any:
+    """A model with the fields of these options."""
+    declared: dict[str, Any] = {each.name: (each.type, each.default) for each in fields(kind)}
+    return create_model(kind.__name__, __base__=Strict, **declared | instead)
+
+
+_LEVELS = str | None, Field(None, pattern=r"^\d+(\.\d+)?(,\d+(\.\d+)?){2}$")
+
+
+class Choices(_parameters(Adjustments, grey=_LEVELS)):  # type: ignore[misc]
+    """A method and the user's controls, with the grey point as R,G,B."""
 
     method: str = DEFAULT_METHOD
-    strength: float = 1.0
-    warmth: float = 0.0
-    grey: str | None = Field(None, pattern=r"^\d+(\.\d+)?(,\d+(\.\d+)?){2}$")
-    """R,G,B."""
     look: str | None = None
     """The key of a locked correction."""
 
@@ -44,25 +50,14 @@ class Choices(Strict):
         return method.lower()
 
     @property
-    def grey_levels(self) -> Colour | None:
-        if self.grey is None:
-            return None
-        red, green, blue = map(float, self.grey.split(","))
-        return red, green, blue
+    def adjustments(self) -> Adjustments:
+        return take(Adjustments, dict(self) | {"grey": self.grey and self.grey.split(",")})
 
 
-class Storing(Strict):
-    """The fields of an `Output`."""
-
-    format: str | None = None
-    quality: int | None = None
-    max_bytes: int | None = None
-    strip_location: bool = False
-    codec: str | None = None
-
+class Storing(_parameters(Output)):  # type: ignore[misc]
     @property
     def output(self) -> Output:
-        return Output(**{field.name: getattr(self, field.name) for field in fields(Output)})
+        return take(Output, dict(self))
 
 
 class Sized(Moment):

@@ -1,17 +1,19 @@
 """The HTTP interface: `/api/enhance` for other programs, and the rest for the page."""
 
 import asyncio
+from dataclasses import fields
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-import numpy as np
 from fastapi import APIRouter, Depends, HTTPException, Query, Request, Response
 from fastapi.responses import FileResponse
 from starlette.background import BackgroundTask
 
+from unmurk.adjustments import Adjustments
 from unmurk.atomic import known_as
 from unmurk.batch.listing import SUFFIXES
 from unmurk.correction import Correction
+from unmurk.correction.adjusting import adjust
 from unmurk.errors import UnmurkError
 from unmurk.media.photo import Photo
 from unmurk.methods.catalogue import CATALOGUE, DEFAULT_METHOD
@@ -22,8 +24,6 @@ from unmurk.web.workspace import Workspace
 
 _SLOWEST = {"ccl-net"}
 """Side by side starts these only when asked."""
-_UNSEEN = np.zeros((1, 1, 3), np.uint8)
-"""Adjusting a locked correction does not look at the picture."""
 
 router = APIRouter(prefix="/api")
 
@@ -41,11 +41,11 @@ class _Download(FileResponse):
 
 @router.post("/enhance", max_body_size=uploads.MAX_BYTES)
 async def enhance(request: Request, query: Annotated[Enhancing, Query()], space: Space) -> Response:
-    look, output = space.look(query), query.output
+    treatment, output = space.treatment(query), query.output
     if request.headers.get("content-type", "").startswith("multipart/"):
         raise HTTPException(415, "send the file's bytes as the body, not as a form")
     upload = await uploads.receive(request.stream(), query.name, space.folder)
-    key, work = space.export([(upload, look)], output)
+    key, work = space.export([(upload, treatment)], output)
     hang_up: asyncio.Future[Any] = asyncio.ensure_future(request.receive())
     await asyncio.wait([asyncio.wrap_future(work), hang_up], return_when=asyncio.FIRST_COMPLETED)
     hang_up.cancel()
@@ -67,8 +67,9 @@ async def about() -> dict[str, Any]:
         for name, entry in CATALOGUE.items()
         if name != "none"
     ]
-    limits = {"maxBytes": uploads.MAX_BYTES, "maxSide": MAX_SIDE}
-    return {"methods": methods, "defaultMethod": DEFAULT_METHOD, "suffixes": sorted(SUFFIXES), **limits}
+    controls = [{"name": each.name, "neutral": each.default, **each.metadata} for each in fields(Adjustments)]
+    limits = {"maxBytes": uploads.MAX_BYTES, "maxSide": MAX_SIDE, "suffixes": sorted(SUFFIXES)}
+    return {"methods": methods, "defaultMethod": DEFAULT_METHOD, "controls": controls, **limits}
 
 
 @router.post("/files", max_body_size=uploads.MAX_BYTES)
@@ -100,14 +101,16 @@ def original(key: str, query: Annotated[Sized, Query()], space: Space) -> Respon
 
 @router.get("/files/{key}/preview")
 def preview(key: str, query: Annotated[Previewing, Query()], space: Space) -> Response:
-    picture, look = Picture(space.uploads[key], query.seconds), space.look(query)
-    photo = space.previews.render(picture, look, query.side)
-    return _shown(photo, space, {"Unmurk-Share": str(space.previews.share(picture, look))})
+    picture, treatment = Picture(space.uploads[key], query.seconds), space.treatment(query)
+    held_back = space.previews.analysis(picture, treatment).is_held_back(treatment.adjustments)
+    return _shown(
+        space.previews.render(picture, treatment, query.side), space, {"Unmurk-Held-Back": str(int(held_back))}
+    )
 
 
 @router.get("/files/{key}/thumbnail")
 def thumbnail(key: str, query: Annotated[Choices, Query()], space: Space) -> Response:
-    return _shown(space.previews.thumbnail(Picture(space.uploads[key]), space.look(query)), space)
+    return _shown(space.previews.thumbnail(Picture(space.uploads[key]), space.treatment(query)), space)
 
 
 @router.get("/files/{key}/colour")
@@ -117,9 +120,8 @@ def colour(key: str, query: Annotated[Place, Query()], space: Space) -> list[int
 
 @router.post("/files/{key}/look")
 def lock_look(key: str, query: Annotated[Viewing, Query()], space: Space) -> dict[str, str]:
-    """The maps follow one scene's shapes, so only the global part suits other pictures."""
-    correction = space.previews.analysis(Picture(space.uploads[key], query.seconds), space.look(query))
-    return {"key": space.looks.add(correction.global_part())}
+    correction = space.previews.look(Picture(space.uploads[key], query.seconds), space.treatment(query))
+    return {"key": space.looks.add(correction)}
 
 
 @router.post("/looks")
@@ -137,13 +139,13 @@ async def add_look(request: Request, query: Annotated[Named, Query()], space: Sp
 @router.get("/look.{kind}")
 def save_look(kind: Literal["json", "cube"], query: Annotated[Choices, Query()], space: Space) -> Response:
     path = space.folder / f"{uploads.new_key()}.{kind}"
-    space.look(query).adjust(space.looks[query.look or ""], _UNSEEN).save(path)
+    adjust(space.looks[query.look or ""], query.adjustments).save(path)
     return _Download(path, filename=f"look.{kind}", background=BackgroundTask(path.unlink))
 
 
 @router.post("/exports")
 async def start_export(request: Exporting, space: Space) -> dict[str, str]:
-    files = [(space.uploads[key], space.look(choices)) for key, choices in request.files.items()]
+    files = [(space.uploads[key], space.treatment(choices)) for key, choices in request.files.items()]
     return {"key": space.export(files, request.output)[0]}
 
 

@@ -12,7 +12,7 @@ import uvicorn
 
 from unmurk.errors import UnmurkError, UsageError
 from unmurk.media.photo import Photo, write_photo
-from unmurk.methods.look import Look
+from unmurk.pipeline.treatment import Treatment
 from unmurk.web.app import create_app
 from unmurk.web.pictures import Picture
 from unmurk.web.uploads import Upload
@@ -60,5 +60,5 @@ def _warm_up(workspace: Workspace) -> None:
     """Load the model, the codec and the kernels while the user is still choosing photos."""
     path = workspace.folder / "warm-up.jpg"
     write_photo(Photo(np.full((64, 64, 3), (20, 110, 130), np.uint8)), path)
-    workspace.previews.render(Picture(Upload(path, path.name)), Look(warmth=0.1), 32)
+    workspace.previews.render(Picture(Upload(path, path.name)), Treatment(), 32)
     path.unlink()

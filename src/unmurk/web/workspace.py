@@ -14,8 +14,8 @@ from fastapi import HTTPException
 from filelock import FileLock
 
 from unmurk.correction import Correction
-from unmurk.methods.look import Look
 from unmurk.pipeline.output import Output, is_clip
+from unmurk.pipeline.treatment import Treatment
 from unmurk.web.exports import Export
 from unmurk.web.previews import Previews
 from unmurk.web.queries import Choices
@@ -44,11 +44,10 @@ class Workspace:
         # Apart, so that a photo never waits for a long render.
         self._photos, self._clips = ThreadPoolExecutor(2, "unmurk-photos"), ThreadPoolExecutor(1, "unmurk-clips")
 
-    def look(self, choices: Choices) -> Look:
-        correction = None if choices.look is None else self.looks[choices.look]
-        return Look(choices.method, choices.strength, choices.warmth, choices.grey_levels, correction)
+    def treatment(self, choices: Choices) -> Treatment:
+        return Treatment(choices.method if choices.look is None else self.looks[choices.look], choices.adjustments)
 
-    def export(self, files: Sequence[tuple[Upload, Look]], output: Output) -> tuple[str, Future[None]]:
+    def export(self, files: Sequence[tuple[Upload, Treatment]], output: Output) -> tuple[str, Future[None]]:
         """Start an export; return its key and its work."""
         export = Export(files, output, self.folder / new_key())
         pool = self._clips if any(is_clip(upload.path) for upload, _ in files) else self._photos

@@ -12,11 +12,10 @@ const BLINK_MS = 400;
 async function fixedChoices() {
   const item = state.current;
   const choices = { ...choicesOf(item) };
-  if (choices.look) return choices;
   let card;
   const timer = setTimeout(() => (card = openCard(`Waiting for ${methodTitle(choices.method)}…`)), BLINK_MS);
   try {
-    const url = address(`files/${item.key}/look`, { method: choices.method, seconds: secondsOf(item) });
+    const url = address(`files/${item.key}/look`, { ...choices, seconds: secondsOf(item) });
     const { key } = await (await patiently(url, { method: "POST" })).json();
     return { ...choices, look: key };
   } finally {
@@ -32,12 +31,14 @@ function setLocked(locked) {
   emit("settled");
 }
 
-async function toggleLock() {
-  setLocked(state.locked ? null : { source: baseName(state.current.name), choices: await fixedChoices() });
-}
+const lock = async () => setLocked({ source: baseName(state.current.name), choices: await fixedChoices() });
 
+const toggleLock = async () => (state.locked ? setLocked(null) : lock());
+
+/** It locks first, so that what is saved is what is on show. */
 async function save(kind) {
-  element("a", { href: address(`look.${kind}`, await fixedChoices()), download: "" }).click();
+  if (!state.locked) await lock();
+  element("a", { href: address(`look.${kind}`, state.locked.choices), download: "" }).click();
 }
 
 export async function loadLook(file) {
@@ -55,7 +56,7 @@ function copyToAll() {
   const { grey, ...shared } = state.current.choices;
   for (const choices of [state.usual, ...state.items.map((item) => item.choices)]) Object.assign(choices, shared);
   emit("settled");
-  say("Every picture now has this method, strength and warmth.");
+  say("Every picture now has this method and these sliders.");
 }
 
 function draw() {

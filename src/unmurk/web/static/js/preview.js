@@ -21,16 +21,9 @@ function tell(text, busy = false) {
   $("notice").classList.toggle("busy", busy);
 }
 
-function restraint(share, method) {
-  if (share >= 0.5) return "";
-  if (state.locked) return "This look was taken from a picture above water, so it changes little.";
-  const effect = share < 0.05 ? "leaves it as it is" : "changes it only a little";
-  return `This does not look underwater, so ${methodTitle(method)} ${effect}.`;
-}
-
 async function fetchPicture(url) {
   const response = await request(url);
-  return response.status === 202 ? null : { blob: await response.blob(), share: Number(response.headers.get("Unmurk-Share")) };
+  return response.status === 202 ? null : { blob: await response.blob(), heldBack: response.headers.get("Unmurk-Held-Back") === "1" };
 }
 
 const update = latestOnly(async () => {
@@ -55,7 +48,7 @@ const update = latestOnly(async () => {
     await Promise.all([original && showBlob($("before"), original.blob), enhanced && showBlob($("after"), enhanced)]);
     if (!stillShown()) return;
     if (result) {
-      tell(restraint(result.share, method));
+      tell(result.heldBack ? `This does not look underwater, so ${methodTitle(method)} changes it little or not at all.` : "");
       if (shown.method !== method) emit("analysed", item);
       shown.method = method;
       $("viewport").ariaBusy = moving;

@@ -8,7 +8,7 @@
 
 import { about, discard } from "./api.js";
 
-export const NEUTRAL = { strength: 1, warmth: 0, grey: null };
+export const NEUTRAL = Object.fromEntries(about.controls.map(({ name, neutral }) => [name, neutral]));
 
 export const state = {
   /** Each has a name and choices; a key once uploaded; then facts, or an error. */

@@ -1,0 +1,38 @@
+"""The user's controls. Each is one field here, and its arithmetic is in `correction/adjusting.py`."""
+
+from dataclasses import dataclass, fields, replace
+
+from unmurk.errors import UsageError
+from unmurk.options import check_ranges, option
+
+Colour = tuple[float, float, float]
+
+
+@dataclass(frozen=True)
+class Adjustments:
+    """What the user adds to a method's correction. The defaults add nothing."""
+
+    strength: float = option(1.0, "From 0, which returns the input, to 1.", between=(0, 1))
+    warmth: float = option(0.0, "From -1 (cooler) to 1 (warmer).", between=(-1, 1))
+    grey: Colour | None = option(
+        None,
+        "R G B, each 0 to 255: a colour in the original that should come out grey.",
+        between=(0, 255),
+        alias="gray",
+    )
+    always: bool = option(False, "Correct a picture even if it does not look underwater.")
+
+    def __post_init__(self) -> None:
+        if self.grey is not None:
+            if len(self.grey) != 3:
+                raise UsageError(f"grey must be three levels between 0 and 255, got {self.grey}")
+            object.__setattr__(self, "grey", tuple(map(float, self.grey)))
+        check_ranges(self)
+        for each in fields(self):  # So that 1 and 1.0 give one batch record.
+            if each.type is float:
+                object.__setattr__(self, each.name, float(getattr(self, each.name)))
+
+    @property
+    def keep_the_input(self) -> bool:
+        """Whether the result is the input, whatever the method says. Warmth fades with the strength."""
+        return self.strength == 0 and replace(self, warmth=0, always=False) == Adjustments(strength=0)
