@@ -73,6 +73,19 @@ def test_a_panel_with_text_on_any_side(picture, written, lossy, turns, colour):
     assert np.array_equal(find_scene(np.rot90(lossy(made), turns)), np.rot90(inside, turns))
 
 
+def test_a_panel_that_gauges_fill(picture):
+    inside = COLUMNS < 240
+    made = surrounded(picture, inside, 30)
+    for gauge, colour in enumerate([(0, 90, 0), (90, 90, 90), (20, 20, 160)]):
+        made[5 + 78 * gauge : 79 + 78 * gauge, 245:315] = colour
+    assert np.array_equal(find_scene(made), inside)
+
+
+def test_text_beside_a_fisheye_is_not_scene(picture, written):
+    made = written(surrounded(picture, SHAPES["circle"]), (3, 3), "2024-05-17\n10:42:07")
+    assert np.array_equal(find_scene(made), SHAPES["circle"])
+
+
 def test_a_bar_a_fisheye_and_a_white_edge_together(picture, written):
     disc = SHAPES["circle"]
     made = np.pad(surrounded(picture, disc), ((0, 30), (0, 0), (0, 0)), constant_values=70)
@@ -108,6 +121,8 @@ def flat_scenery(picture):
     fall = np.linspace([40, 140, 200], [5, 40, 90], HEIGHT)[:, None].repeat(WIDTH, 1).astype(np.uint8)
     yield "a torch beam", (picture * beam).astype(np.uint8)
     yield "a fish at night", surrounded(picture, np.hypot(X, 2 * Y) < 0.5)
+    finned = np.hypot((X + 0.5) / 1.2, Y / 0.9) < 1 + 0.15 * (np.sin(9 * np.arctan2(Y, X + 0.5)) > 0.6)
+    yield "a large fish at night", surrounded((picture * np.clip(0.7 - Y, 0, 1)[..., None]).astype(np.uint8), finned)
     yield "a reef at night", surrounded(picture, skyline < ROWS)
     yield "blown sky", surrounded(picture, skyline < ROWS, 255)
     yield "a tilted horizon", surrounded(picture, ROWS > 60 + COLUMNS / 30, 255)

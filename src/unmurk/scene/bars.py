@@ -23,7 +23,7 @@ _STEP = 4
 _DEEPEST_BAR = 0.7
 _DEEPEST_PANEL = 0.42
 _FURTHER = np.array([[0.015], [0.04], [0.07]])
-_SOFTEST_EDGE = 6
+_SOFTEST_EDGE = 7
 """Pixels."""
 
 
@@ -94,7 +94,18 @@ def _worth_reading(probe: Probe, side: Side, ground: Ground, limit: int) -> int:
     # Text breaks up a panel's background, but not for line after line.
     stepping[8:] &= np.cumsum((off[8:-1] < 2 * _NOISE).sum(1) < 3) < 4
     lines = np.flatnonzero(stepping)
-    return min(limit, int(depths[lines[-1] + 1]) + 1) if len(lines) else 0
+    if not len(lines):
+        return 0
+    deepest = int(depths[lines[-1] + 1]) + 1
+    # Gauges do, and then the panel's inner margin may lie between the lines that were read.
+    if _is_drawn(off[lines[0] + 1 : lines[0] + 8]):
+        deepest = max(deepest, int(side.reach * _DEEPEST_PANEL))
+    return min(limit, deepest)
+
+
+def _is_drawn(off: Floats) -> bool:
+    """Whether lines are mostly made of flat areas."""
+    return bool((np.abs(np.diff(off, axis=0)) < 0.5).sum() > 0.45 * off[1:].size)
 
 
 @lru_cache(64)
@@ -125,18 +136,20 @@ def _is_edge(step: Step, ground: Ground) -> bool:
 
 
 def _is_background(step: Step, side: Side) -> bool:
-    """Whether the lines before a step are one flat colour from end to end, with at most some text on it."""
+    """Whether the lines before a step are one flat colour from end to end, with at most text or gauges on it."""
     off = step.before
     if (off.min(0) < _NOISE + step.contrast / 5).mean() < 0.95:
         return False
     flat = middle(off.ravel()) < 1 + step.contrast / 12 if len(off) <= 16 else (off < 1.5).mean() > 0.8
-    return bool(flat or (len(off) < side.reach * _DEEPEST_PANEL and is_lettered(off)))
+    framed = step.clear >= 0.9 and step.share >= 0.65 and (off[0] < _NOISE).mean() >= 0.9
+    gauges = framed and (off > 2 * _RINGING).mean() > 0.2 and _is_drawn(off)
+    return bool(flat or (len(off) < side.reach * _DEEPEST_PANEL and (gauges or is_lettered(off))))
 
 
 def _past_blend(levels: Floats, first: int) -> int:
     """The first line that is all scene, given how far each from `first` on is from the background; 0 if it fades in."""
     for line in range(_SOFTEST_EDGE):
         level, rise = levels[line], levels[line + 1] - levels[line]
-        if rise <= level / max(4, 2 * line + 2) and level >= levels[line + 2] / 2:
+        if rise <= level / (line + 4) and level >= 0.6 * levels[_SOFTEST_EDGE + 1]:
             return first + line
     return 0

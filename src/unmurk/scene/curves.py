@@ -63,7 +63,7 @@ def _around(probe: Probe, rim: Rim, ground: Ground, flat_corners: int) -> list[P
     """The border around a convex scene, or around a ragged one that was plainly cut out."""
     traces = []
     for edge in EDGES:
-        trace = _trace(probe, Side(rim.window, edge), ground, _RAYS)
+        trace = _trace(probe, Side(rim.window, edge), ground)
         inner = trace.depths > 0
         if len(trace.rays) < _RAYS // 4 or trace.sharp[inner].sum() < 0.3 * inner.sum() - 2:
             return []
@@ -73,14 +73,24 @@ def _around(probe: Probe, rim: Rim, ground: Ground, flat_corners: int) -> list[P
         return []
     support = np.concatenate([_support(trace, _lower_hull(trace)) for trace in traces])
     sharp = np.concatenate([trace.sharp[trace.depths > 0] for trace in traces])
-    if len(support) >= 8 and support.mean() >= 0.55:
+    # A large fish in black water is nearly convex too, but seldom lies evenly about the middle.
+    if len(support) >= 8 and support.mean() >= (0.55 if _is_centred(traces) else 0.9):
         exact = _is_exact(traces)
         if exact:
-            traces = [_trace(probe, trace.side, ground, _RAYS, _EXACT) for trace in traces]
+            traces = [_trace(probe, trace.side, ground, _EXACT) for trace in traces]
         return [_followed(probe, trace, _lower_hull(trace), ground, exact) for trace in traces]
     if flat_corners == 4 and spans[0] >= 0.7 and len(sharp) >= _RAYS and sharp.mean() >= 0.93:
         return [_ragged(probe, trace.side, ground, _is_exact(traces)) for trace in traces]
     return []
+
+
+def _is_centred(traces: list[_Trace]) -> bool:
+    """Whether the scene's outline is much the same when turned half round."""
+    places = np.linspace(0.1, 0.9, 9)
+    top, bottom, left, right = (
+        np.interp(places, trace.rays / trace.side.length, _lower_hull(trace)) / trace.side.reach for trace in traces
+    )
+    return bool(np.abs([top - bottom[::-1], left - right[::-1]]).mean(1).max() < 0.07)
 
 
 def _pincushion(probe: Probe, rim: Rim, ground: Ground) -> list[Patch]:
@@ -90,7 +100,7 @@ def _pincushion(probe: Probe, rim: Rim, ground: Ground) -> list[Patch]:
     for pair in (EDGES[:2], EDGES[2:]):
         bows = []
         for edge in pair:
-            bow = _bow(_trace(probe, Side(rim.window, edge), ground, _RAYS)) if flat[pair].all() else None
+            bow = _bow(_trace(probe, Side(rim.window, edge), ground)) if flat[pair].all() else None
             if bow is None:
                 break
             bows.append(bow)
@@ -127,12 +137,13 @@ def _unit(side: Side) -> int:
     return max(1, round(min(side.length, side.reach) / 400))
 
 
-def _trace(probe: Probe, side: Side, ground: Ground, count: int, threshold: float = _STEP) -> _Trace:
-    rays, unit, last = spread(side.length, count), _unit(side), side.reach - 1
+def _trace(probe: Probe, side: Side, ground: Ground, threshold: float = _STEP, every_ray: bool = False) -> _Trace:
+    rays, unit, last = spread(side.length, side.length if every_ray else _RAYS), _unit(side), side.reach - 1
     stride = max(2, side.reach // 48)
     met = ground.off(probe.along(side, rays, np.arange(0, side.reach, stride)[:, None])) > threshold
-    # Specks and text do not last from one line to the next.
-    met = met[:-1] & met[1:] if threshold > _EXACT else met
+    # Specks and text do not last from line to line. A ragged scene's tips do not either.
+    lasting = 1 if every_ray else 5
+    met = np.logical_and.reduce([met[line : len(met) - lasting + line + 1] for line in range(lasting)])
     rays, start = rays[met.any(0)], (met.argmax(0)[met.any(0)] - 1) * stride - 2 * unit
     depths = start + np.arange(stride + 4 * unit + _RINGING_REACH)[:, None]
     off = ground.off(probe.along(side, rays, np.clip(depths, 0, last))) * (depths >= 0)
@@ -200,7 +211,7 @@ def _followed(probe: Probe, trace: _Trace, line: Floats, ground: Ground, exact: 
 
 
 def _ragged(probe: Probe, side: Side, ground: Ground, exact: bool) -> Patch:
-    trace = _trace(probe, side, ground, side.length, _EXACT if exact else _STEP)
+    trace = _trace(probe, side, ground, _EXACT if exact else 2 * _STEP, every_ray=True)
     depths = np.full(side.length, side.reach)
     depths[trace.rays] = trace.depths
     return Patch(side, depths, ground)
