@@ -14,6 +14,7 @@ import pytest
 from unmurk import Correction, UnmurkError, enhance_many, load
 from unmurk.batch import identity
 from unmurk.batch.record import RECORD_NAME, Record
+from unmurk.cli import main
 from unmurk.errors import UsageError
 from unmurk.media.photo import Photo, write_photo
 
@@ -345,3 +346,13 @@ def test_a_pattern_that_matches_earlier_results_enhances_only_the_originals(tmp_
         write_photo(Photo(scene(24, 32, seed)), tmp_path / name)
     for strength in (1, 0.5, 0.2):
         assert counts(run(tmp_path.iterdir(), format="jpeg", strength=strength)) == (2, 0, 0)
+
+
+def test_the_command_names_earlier_results_that_may_hold_a_position(card, out, capsys):
+    for words in ([card / NAMES[3]], [card, "-o", out]):
+        assert main(["enhance", *map(str, words)]) == 0
+        assert main(["enhance", *map(str, words), "--strip-location", "--format", "jpg"]) == 0
+    said = capsys.readouterr()
+    for path in (card / "top-unmurk.tif", out / NAMES[3]):
+        assert f"{path} is from an earlier run" in said.err
+    assert "2 skipped as earlier results" in said.out

@@ -9,6 +9,7 @@ from cyclopts import App, CycloptsError
 from unmurk import __version__
 from unmurk.addresses import without_passwords
 from unmurk.cli.mistakes import explained
+from unmurk.cli.patterns import expanded
 from unmurk.cli.process import prepared
 from unmurk.cli.reporting import complain
 from unmurk.errors import UnmurkError, UsageError
@@ -39,7 +40,9 @@ for _position, (_name, _summary) in enumerate(_COMMANDS.items()):
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command. The status is 0 when all went well, 1 when an input failed, 2 for a wrong call."""
-    words = list(sys.argv[1:] if arguments is None else arguments)
+    if arguments is None:
+        arguments = list(expanded(sys.argv[1:])) if os.name == "nt" else sys.argv[1:]
+    words = list(arguments)
     try:
         with prepared(words[0] if words else ""):
             return app(words, exit_on_error=False, print_error=False) or 0

@@ -10,6 +10,7 @@ from unmurk.cli.options import Flag, LookFlags, OutputFlags, keywords
 from unmurk.cli.reporting import complain, counted, progress_bar, say
 
 _HELD_BACK = "judged to need little or no correction; --always corrects it anyway"
+_MOST_NAMED = 20
 
 
 def enhance(
@@ -56,6 +57,7 @@ def _one(source: Path, destination: str | None, options: dict[str, Any], overwri
 def _many(inputs: tuple[Path, ...], destination: str | None, **options: Any) -> int:
     from unmurk.batch.record import RECORD_NAME
     from unmurk.batch.run import enhance_many
+    from unmurk.pipeline.placing import UNSTRIPPED
 
     try:
         with progress_bar("files") as progress:
@@ -66,11 +68,16 @@ def _many(inputs: tuple[Path, ...], destination: str | None, **options: Any) -> 
     notes = report.notes | ({_HELD_BACK: list(map(str, report.held_back))} if report.held_back else {})
     for note, (first, *others) in notes.items():
         complain(f"{first}{f' and {len(others):,} more' if others else ''}: {note}")
+    for path in report.unstripped[:_MOST_NAMED]:
+        complain(f"{path} {UNSTRIPPED}")
+    if unnamed := report.unstripped[_MOST_NAMED:]:
+        complain(f"so may {len(unnamed):,} more; a new folder would hold only results without one")
     parts = [f"{counted(report.enhanced, 'file')} enhanced"]
     parts += [f"{len(report.damaged):,} of them with unreadable frames"] * bool(report.damaged)
     parts += [f"{report.already_done:,} already done"] * bool(report.already_done)
     parts += [f"{len(report.failures):,} failed"] * bool(report.failures)
     parts += [f"{report.other_files:,} skipped as neither photo nor clip"] * bool(report.other_files)
+    parts += [f"{report.earlier_results:,} skipped as earlier results"] * bool(report.earlier_results)
     print(", ".join(parts))
     for folder in report.folders:
         say(f"The results are in {folder}, and their record is {folder / RECORD_NAME}")

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from unmurk.atomic import known_as, staging
+from unmurk.atomic import known_as
 from unmurk.errors import UnmurkError, naming
 from unmurk.media.metadata.exif import time_taken
 from unmurk.media.photo import Photo, read_photo, without_location, write_photo
@@ -14,7 +14,7 @@ from unmurk.media.photo_formats import format_for
 from unmurk.options import take
 from unmurk.pipeline.arguments import AnyPath, Progress
 from unmurk.pipeline.output import Output, is_clip
-from unmurk.pipeline.placing import Place
+from unmurk.pipeline.placing import UNSTRIPPED, Place, earlier_beside
 
 if TYPE_CHECKING:
     from unmurk.pipeline.treatment import Treatment
@@ -76,7 +76,7 @@ def enhance_one(
         return Treatment.of(**keywords)
 
     place = Place.choose(source, destination, output, overwrite)
-    with staging(place.wanted) as staged, known_as(staged, place.wanted):
+    with place.staging() as staged, known_as(staged, place.wanted):
         if is_clip(source):
             report = process_file(source, staged, load(), output, progress)
         else:
@@ -84,7 +84,10 @@ def enhance_one(
                 photo = reader.submit(read_photo, source)
                 treatment = load()
             report = _process_photo(photo.result(), source, staged, treatment, output)
-        return place.settle(staged), report
+        result = place.settle(staged)
+    if output.strip_location and place.numbered:
+        report.notes.extend(f"{path} {UNSTRIPPED}" for path in earlier_beside([source], [result]))
+    return result, report
 
 
 def enhance_file(

@@ -18,6 +18,7 @@ from unmurk.pipeline.output import MARK, Output, is_clip
 
 RESULT_NAME = re.compile(rf"(.+){MARK}(-\d+)?\.\w+", re.DOTALL)
 """Of a result that lies beside its original. The first group is the original's stem or name."""
+UNSTRIPPED = "is from an earlier run, and may hold a position"
 
 
 def is_same_file(first: Path, second: Path) -> bool:

@@ -6,9 +6,14 @@ from typing import Self
 import av
 import numpy as np
 from av.sidedata.sidedata import Type
-from av.video.reformatter import ColorPrimaries, ColorRange, Colorspace, ColorTrc, Interpolation, VideoReformatter
 
+from unmurk.errors import UnmurkError
 from unmurk.planes import Coding, Planes
+
+try:
+    from av.video.reformatter import ColorPrimaries, ColorRange, Colorspace, ColorTrc, Interpolation, VideoReformatter
+except ImportError as error:  # Apple silicon before macOS 14 has no newer wheel.
+    raise UnmurkError(f"video needs PyAV 17.1, not {av.__version__}: install av from conda-forge") from error
 
 # FFmpeg's AVColorSpace numbers, which PyAV does not name.
 _RGB, _BT709, _UNSPECIFIED, _BT601, _BT2020 = 0, 1, 2, 6, 9
