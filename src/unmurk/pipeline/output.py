@@ -5,7 +5,7 @@ from pathlib import Path
 
 from unmurk.errors import UsageError
 from unmurk.media.photo_formats import BUDGET_FORMATS, WRITTEN_FORMATS, check_budget
-from unmurk.media.video.formats import VIDEO_SUFFIXES, check_codec, check_quality, result_suffix
+from unmurk.media.video.formats import VIDEO_SUFFIXES, check_codec, check_quality, check_rate, result_suffix
 from unmurk.options import option
 
 MARK = "-unmurk"
@@ -23,10 +23,12 @@ class Output:
     max_bytes: int | None = option(None, "The most bytes that each photo may take, as AVIF, WebP or JPEG.")
     strip_location: bool = option(False, "Leave out GPS positions.")
     codec: str | None = option(None, "For clips: h264, hevc, av1, vp9, prores or ffv1.")
+    rate: float | None = option(None, "Frames a second, for bare H.264, HEVC or MJPEG, which has no timestamps.")
 
     def __post_init__(self) -> None:
         check_codec(self.codec)
         check_quality(self.quality)
+        check_rate(self.rate)
         if self.max_bytes is not None and self.max_bytes < 1:
             raise UsageError(f"the byte budget must be at least 1, got {self.max_bytes}")
         if self.format is not None:

@@ -3,15 +3,14 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-import av
-
 from unmurk.errors import naming
+from unmurk.media.video.contents import MAIN
 from unmurk.media.video.formats import check_codec, muxer_for, quality_for
 from unmurk.media.video.frames import orientation_of
-from unmurk.media.video.reading import open_clip
+from unmurk.media.video.reading import Carried, open_clip
 from unmurk.media.video.writing import create_result
 from unmurk.pipeline.arguments import Progress
-from unmurk.pipeline.frames import FrameEnhancer
+from unmurk.pipeline.lenses import LensesEnhancer
 from unmurk.pipeline.output import Output
 from unmurk.pipeline.placing import protect_original
 from unmurk.pipeline.treatment import Treatment
@@ -25,7 +24,7 @@ class VideoReport:
     unreadable_frames: int
     """How many of the source's were missing, or were damaged and patched up by the decoder."""
     notes: list[str]
-    """What could not be kept."""
+    """What could not be kept, or had to be assumed."""
     held_back: bool
     """Whether the method judged that most frames need little or no correction."""
 
@@ -43,14 +42,13 @@ def enhance_video(
     """
     codec = check_codec(output.codec, muxer_for(destination))
     protect_original(source, destination)
-    quality, threads = (
-        quality_for(output.quality, treatment.adjustments.strength),
-        thread_count(treatment.runtime.threads),
-    )
+    quality = quality_for(output.quality, treatment.adjustments.strength)
+    threads = thread_count(treatment.runtime.threads)
     frames, done, resized = 0, 0.0, False
     # The decoder and the encoder run on threads of their own, so both overlap with correcting on this one.
-    with open_clip(source, threads) as clip:
-        enhancer = FrameEnhancer(treatment, orientation_of(clip.first_frame))
+    with open_clip(source, threads, output.rate) as clip:
+        first = clip.first_frame
+        enhancer = LensesEnhancer(treatment, orientation_of(first), len(clip.lenses), first.height)
         with create_result(
             clip,
             source,
@@ -62,14 +60,17 @@ def enhance_video(
         ) as result:
             layout = result.layout
             for item in clip:
-                if isinstance(item, av.VideoFrame):
-                    resized |= (item.width, item.height) != (layout.width, layout.height)
-                    frames, done = frames + 1, clip.time_of(item)
+                if not isinstance(item, Carried):
+                    resized |= any(
+                        (frame.width, frame.height) != (first.width, first.height) for frame in item.values()
+                    )
+                    frames, done = frames + (MAIN in item), min(map(clip.time_of, item.values()))
                     if progress:
                         progress(max(done, 0), max(done, clip.seconds))
-                    item = layout.conform(item)
+                    item = {lens: layout.conform(frame) for lens, frame in item.items()}
+                    moment = [layout.planes(item[lens]) if lens in item else None for lens in clip.lenses]
                     with naming(source):
-                        enhancer.enhance_planes(layout.planes(item), done)
+                        enhancer.enhance(moment, done)
                 result.write(item)
             if progress:
                 progress(*[max(done, clip.seconds)] * 2)

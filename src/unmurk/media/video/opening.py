@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 import av
-from av.container import InputContainer
+from av.container import Container, InputContainer
 
 from unmurk.errors import UnmurkError
 from unmurk.media.video.formats import DEMUXERS
@@ -24,7 +24,7 @@ _THOROUGH = {"probesize": str(2**62), "analyzeduration": str(2**62), "fflags": "
 Opener: TypeAlias = Callable[[], InputContainer]
 
 
-def demuxer_of(container: InputContainer) -> str:
+def demuxer_of(container: Container) -> str:
     return container.format.name.split(",")[0]
 
 

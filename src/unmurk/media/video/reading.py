@@ -1,40 +1,28 @@
 """Reading a clip to its end through whatever damage it has, and counting what was lost."""
 
-from collections import Counter, deque
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass
+from collections import deque
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from fractions import Fraction
-from itertools import chain, islice
+from itertools import chain, zip_longest
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
 import av
 from av.container import InputContainer
-from av.stream import Stream
 
 from unmurk.errors import UnmurkError
 from unmurk.media.video.clock import Clock
-from unmurk.media.video.decoding import Decoder, Packet, as_fraction, frame_rate, main_video, prepare
+from unmurk.media.video.contents import MAIN, Contents, Part, Role
+from unmurk.media.video.decoding import Decoder, Packet, as_fraction, frame_rate
 from unmurk.media.video.formats import BARE_DEMUXERS, check_readable, exact_rate
-from unmurk.media.video.opening import Opener, demuxer_of, parts_of
+from unmurk.media.video.lenses import Abreast
+from unmurk.media.video.opening import demuxer_of
 from unmurk.threads import thread_count
 
 _MOST_THREADS = 4  # Enough to outrun any encoder; each holds frames of its own.
 _MATROSKA_OVERHEAD = 256  # Bytes between two blocks, at most, unless the demuxer skipped damage.
-_PACKETS_COUNTED = 200  # Enough to tell a moving track from one of stills.
-
-Role: TypeAlias = tuple[str, int]
-"""A track's type and its place among those of that type, which last when the next recording has other numbers."""
-MAIN: Role = ("video", 0)
-
-
-@dataclass
-class Track:
-    stream: Stream
-    """Its first appearance."""
-    varies: bool = False
-    """Whether a later recording codes it in another way."""
+_MOST_PACKETS_HELD, _MOST_FRAMES_HELD = 600, 4  # Of one lens, while another has none.
 
 
 class Carried(NamedTuple):
@@ -44,36 +32,26 @@ class Carried(NamedTuple):
     packet: Packet
 
 
-class LensFrame(NamedTuple):
-    """A frame of a second lens or eye: of a moving track that has the main one's form."""
-
-    role: Role
-    frame: av.VideoFrame
-
-
-Item: TypeAlias = av.VideoFrame | LensFrame | Carried
+Moment: TypeAlias = dict[Role, av.VideoFrame]
+"""A frame from each lens that has one at that time."""
+Item: TypeAlias = Moment | Carried
 
 
 class Clip:
     """An open video file. Iterate once, for its frames and what its other tracks hold, in file order."""
 
-    def __init__(self, parts: Sequence[Opener], stack: ExitStack, threads: int, rate: float | None) -> None:
-        self._stack, self._threads = stack, threads
-        self.tracks: dict[Role, Track] = {}
-        self._notes: list[str] = []
-        self._later: list[Opener] = []
-        self.container, counts = self._survey(parts)
-        self.video = video = main_video(self.container, threads, counts)
-        self.lenses = [MAIN]
-        """The tracks that are decoded, the main one first."""
+    def __init__(self, contents: Contents, rate: float | None) -> None:
+        self._contents, self._notes = contents, list(contents.notes)
+        self.container, self.video = contents.first.container, contents.first.lenses[MAIN]
+        self.tracks, self.lenses = contents.tracks, contents.lenses
         self._demuxer = demuxer_of(self.container)
         self._set_rate(rate)
-        self.aspect = as_fraction(video.sample_aspect_ratio)
+        self.aspect = as_fraction(self.video.sample_aspect_ratio)
         # An MPEG stream's clock starts anywhere. Elsewhere, time before zero is what an editor or an encoder cut off.
         self._may_jump = self._demuxer in ("mpegts", "mpeg")
         self.start = _start_of(self.container) if self._may_jump else max(_start_of(self.container), Fraction(0))
         """The time, on the source's clock, that is zero in the result."""
-        self.seconds = 0.0 if self._demuxer in BARE_DEMUXERS else max(self.container.duration or 0, 0) / av.time_base
+        self.seconds = 0.0 if self._demuxer in BARE_DEMUXERS else contents.seconds
         if self._demuxer == "matroska" and self.start < self.seconds:
             self.seconds -= self.start  # It counts from zero, however late it starts.
         self._damaged = False
@@ -82,37 +60,11 @@ class Clip:
         self._ahead: deque[Item] = deque()
         for item in self._items:
             self._ahead.append(item)
-            if isinstance(item, av.VideoFrame):
-                self.first_frame = item
+            if isinstance(item, dict):
+                self.first_frame = next(iter(item.values()))
                 break
         else:
             raise UnmurkError("none of its frames can be decoded")
-
-    def _survey(self, parts: Sequence[Opener]) -> tuple[InputContainer, Counter[int]]:
-        """Learn the tracks of every recording. Returns the first that holds video, with its counts of frames."""
-        first, failure = None, None
-        for part in parts:
-            with ExitStack() as opened:
-                try:
-                    container = opened.enter_context(part())
-                    counts = _count_frames(container, part)
-                    roles = _roles(container, main_video(container, self._threads, counts))
-                except UnmurkError as error:
-                    failure = failure or error
-                    continue
-                if roles.keys() - self.tracks.keys():
-                    self._stack.push(opened.pop_all())
-                for role, stream in roles.items():
-                    track = self.tracks.setdefault(role, Track(stream))
-                    track.varies |= _form(track.stream) != _form(stream)
-                if first:
-                    self._later.append(part)
-                first = first or (container, counts)
-        if first is None:
-            raise failure or UnmurkError("it holds no video")
-        if failure:
-            self._notes.append(f"not kept: one of the recordings joined in it, as {failure}")
-        return first
 
     def _set_rate(self, asked: float | None) -> None:
         bare = self._demuxer in BARE_DEMUXERS
@@ -131,6 +83,10 @@ class Clip:
     def __iter__(self) -> Iterator[Item]:
         return chain((self._ahead.popleft() for _ in range(len(self._ahead))), self._items)
 
+    def frames(self) -> Iterator[av.VideoFrame]:
+        """Only the main track's frames, in place of iterating."""
+        return _main_frames(iter(self))
+
     def time_of(self, frame: av.VideoFrame) -> float:
         """Seconds from the start of the clip."""
         return float((frame.pts or 0) * self.time_base)
@@ -139,7 +95,7 @@ class Clip:
         """Frames from the last key frame at or before a time. They may start later in a file with no index."""
         self.container.seek(int((self.start + Fraction(seconds)) / self.time_base), stream=self.video)
         self._rewind()
-        return (item for item in self._read(self.container, self.video) if isinstance(item, av.VideoFrame))
+        return _main_frames(self._read(self._contents.first))
 
     @property
     def notes(self) -> list[str]:
@@ -175,29 +131,33 @@ class Clip:
         return round(missing * self.rate) if self._demuxer in ("matroska", "mxf") and missing > 0.3 else 0
 
     def _read_all(self) -> Iterator[Item]:
-        yield from self._read(self.container, self.video)
-        for part in self._later:
-            with part() as container:
-                self._clock.join(_start_of(container))
-                yield from self._read(container, main_video(container, self._threads, _count_frames(container, part)))
+        yield from self._read(self._contents.first)
+        for part in self._contents.later_parts():
+            self._clock.join(_start_of(part.container))
+            yield from self._read(part)
 
-    def _read(self, container: InputContainer, video: av.VideoStream) -> Iterator[Item]:
-        streams = _roles(container, video)
-        roles = {stream.index: role for role, stream in streams.items()}
-        lenses = {role: lens for role in self.lenses if isinstance(lens := streams.get(role), av.VideoStream)}
-        for role in lenses.keys() - {MAIN}:
-            if not lenses[role].codec_context.is_open:
-                prepare(lenses[role], self._threads)
-        for packet in self._demux(container):
+    def _read(self, part: Part) -> Iterator[Item]:
+        roles = {stream.index: role for role, stream in part.streams.items()}
+        lenses = {role: lens for role, lens in part.lenses.items() if role in self.lenses}
+        # A file may hold a second of one lens before the next, so they fall into step while they are still small.
+        span = float(1 / self.rate / 2)
+        packets: Abreast[Role, Packet] = Abreast(lenses, _decoding_time, span, _MOST_PACKETS_HELD)
+        frames: Abreast[Role, av.VideoFrame] = Abreast(lenses, self.time_of, span, _MOST_FRAMES_HELD)
+
+        def decoded(moments: Iterable[Mapping[Role, "Packet | None"]]) -> Iterator[Moment]:
+            for moment in moments:
+                # Draining gives many frames at once, so the lenses take turns.
+                outputs = [self._decoders[role].decode(lenses[role], packet) for role, packet in moment.items()]
+                for turn in zip_longest(*outputs):
+                    for role, frame in zip(moment, turn, strict=True):
+                        yield from () if frame is None else frames.add(role, frame)
+
+        for packet in self._demux(part.container):
             role = roles[packet.stream_index]
             self._retime(role, packet)
-            yield from self._decode(role, lenses[role], packet) if role in lenses else [Carried(role, packet)]
-        for role, lens in lenses.items():
-            yield from self._decode(role, lens, None)
-
-    def _decode(self, role: Role, video: av.VideoStream, packet: "Packet | None") -> Iterator[Item]:
-        frames = self._decoders[role].decode(video, packet)
-        return frames if role == MAIN else (LensFrame(role, frame) for frame in frames)
+            yield from decoded(packets.add(role, packet)) if role in lenses else [Carried(role, packet)]
+        yield from decoded([*packets.rest(), dict.fromkeys(lenses)])
+        yield from frames.rest()
 
     def _demux(self, container: InputContainer) -> Iterator[Packet]:
         position = None
@@ -231,33 +191,16 @@ class Clip:
             packet.pts, packet.dts = (None if old is None else old + ticks for old in (packet.pts, packet.dts))
 
 
+def _main_frames(items: Iterator[Item]) -> Iterator[av.VideoFrame]:
+    return (item[MAIN] for item in items if isinstance(item, dict) and MAIN in item)
+
+
+def _decoding_time(packet: Packet) -> float:
+    return float((packet.dts or 0) * (as_fraction(packet.time_base) or 0))
+
+
 def _start_of(container: InputContainer) -> Fraction:
     return Fraction(container.start_time or 0, av.time_base)
-
-
-def _count_frames(container: InputContainer, opener: Opener) -> Counter[int]:
-    """How many of the first frames are in each video track, where that is needed to choose between them."""
-    counts: Counter[int] = Counter()
-    if len(container.streams.video) > 1 and not all(track.frames for track in container.streams.video):
-        with opener() as again, suppress(av.FFmpegError):
-            packets = (packet for packet in again.demux(again.streams.video) if packet.size)
-            counts.update(packet.stream_index for packet in islice(packets, _PACKETS_COUNTED))
-    return counts
-
-
-def _roles(container: InputContainer, video: av.VideoStream) -> dict[Role, Stream]:
-    roles: dict[Role, Stream] = {}
-    places: Counter[str] = Counter()
-    for stream in sorted(container.streams, key=lambda stream: stream is not video):
-        roles[stream.type, places[stream.type]] = stream
-        places[stream.type] += 1
-    return roles
-
-
-def _form(stream: Stream) -> list[object]:
-    """What packets must share to go into one track."""
-    details = ("width", "height", "pix_fmt", "sample_rate", "channels")
-    return [stream.codec_context and stream.name, *(getattr(stream.codec_context, name, None) for name in details)]
 
 
 @contextmanager
@@ -269,7 +212,7 @@ def open_clip(path: Path, threads: int | None, rate: float | None = None, *, gla
     check_readable(path)
     with ExitStack() as stack:
         try:
-            clip = Clip(parts_of(path, glance), stack, min(thread_count(threads), _MOST_THREADS), rate)
+            clip = Clip(Contents(path, stack, min(thread_count(threads), _MOST_THREADS), glance), rate)
         except UnmurkError as error:
             raise UnmurkError(f"cannot read {path}: {error}") from error
         yield clip

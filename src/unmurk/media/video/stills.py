@@ -33,14 +33,14 @@ def planes_at(source: Path, seconds: float, threads: int | None = None) -> tuple
     if not np.isfinite(seconds):
         raise UsageError(f"a time in a clip must be a finite number of seconds, got {seconds}")
     with open_clip(source, threads, glance=True) as clip:
-        frame = _seek(clip, seconds) or _last_by(clip, iter(clip), seconds) or clip.first_frame
+        frame = _seek(clip, seconds) or _last_by(clip, clip.frames(), seconds) or clip.first_frame
         layout = Layout.of(frame)
         return layout.planes(layout.conform(frame)), orientation_of(clip.first_frame)
 
 
 def _length(clip: Clip) -> float:
     # A recording that was never closed states no length.
-    return clip.seconds or max(clip.time_of(i) for i in clip if isinstance(i, av.VideoFrame)) + float(1 / clip.rate)
+    return clip.seconds or max(map(clip.time_of, clip.frames()), default=0) + float(1 / clip.rate)
 
 
 def _seek(clip: Clip, seconds: float) -> av.VideoFrame | None:
@@ -53,11 +53,10 @@ def _seek(clip: Clip, seconds: float) -> av.VideoFrame | None:
     return None
 
 
-def _last_by(clip: Clip, items: Iterator[object], seconds: float) -> av.VideoFrame | None:
+def _last_by(clip: Clip, frames: Iterator[av.VideoFrame], seconds: float) -> av.VideoFrame | None:
     last = None
-    for item in items:
-        if isinstance(item, av.VideoFrame):
-            if clip.time_of(item) > seconds + 1e-4:
-                break
-            last = item
+    for frame in frames:
+        if clip.time_of(frame) > seconds + 1e-4:
+            break
+        last = frame
     return last

@@ -12,11 +12,11 @@ from av.container import OutputContainer
 from av.stream import Discard, Disposition, Stream
 
 from unmurk.media.video import descriptions
+from unmurk.media.video.contents import Role, Track
 from unmurk.media.video.decoding import Packet, as_fraction
 from unmurk.media.video.formats import QUICKTIME
 from unmurk.media.video.metadata import kept_tags
 from unmurk.media.video.movie import Edit, entry_of
-from unmurk.media.video.reading import Role, Track
 
 # Timecode is written anew. The others, GoPro's recovery track among them, describe the old file's bytes.
 _REBUILT = (b"tmcd", b"fdsc", b"rtp ", b"mp4s")

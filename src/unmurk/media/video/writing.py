@@ -12,6 +12,7 @@ from av.stream import Disposition
 
 from unmurk.atomic import atomic_path
 from unmurk.errors import UnmurkError
+from unmurk.media.video.contents import MAIN, Role
 from unmurk.media.video.decoding import as_fraction
 from unmurk.media.video.encoding import Encoder
 from unmurk.media.video.formats import QUICKTIME, muxer_for
@@ -19,7 +20,7 @@ from unmurk.media.video.frames import display_matrix, side_data
 from unmurk.media.video.metadata import camcorder_date, kept_tags
 from unmurk.media.video.movie import Edit, amend, track_boxes
 from unmurk.media.video.opening import demuxer_of
-from unmurk.media.video.reading import MAIN, Carried, Clip, Item, LensFrame, Role
+from unmurk.media.video.reading import Carried, Clip, Item
 from unmurk.media.video.tracks import Tracks, number_of
 from unmurk.media.video.viewing import Viewing
 
@@ -36,8 +37,8 @@ class Result:
         if isinstance(item, Carried):
             self._tracks.write(*item)
         else:
-            role, frame = item if isinstance(item, LensFrame) else (MAIN, item)
-            self._container.mux(self._encoders[role].encode(frame))
+            for role, frame in item.items():
+                self._container.mux(self._encoders[role].encode(frame))
 
     def finish(self) -> None:
         for encoder in self._encoders.values():
@@ -61,6 +62,8 @@ def create_result(
     tags = kept_tags(clip.container.metadata, strip_location)
     if recorded := camcorder_date(side_data(first).get("SEI_UNREGISTERED", b"")):
         tags.setdefault("creation_time", recorded)
+    if demuxer_of(clip.container) == "mxf" and (closed := clip.container.metadata.get("modification_date")):
+        tags.setdefault("creation_time", closed)
     originals = track_boxes(source) if demuxer_of(clip.container) == "mov" else {}
     same_boxes = muxer in QUICKTIME and bool(originals) and not strip_location
     options = {}
