@@ -44,7 +44,7 @@ def enhance_video(
     protect_original(source, destination)
     quality = quality_for(output.quality, treatment.adjustments.strength)
     threads = thread_count(treatment.runtime.threads)
-    frames, done, resized = 0, 0.0, False
+    frames, done, sizes = 0, 0.0, set()
     # The decoder and the encoder run on threads of their own, so both overlap with correcting on this one.
     with open_clip(source, threads, output.rate) as clip:
         first = clip.first_frame
@@ -61,9 +61,7 @@ def enhance_video(
             layout = result.layout
             for item in clip:
                 if not isinstance(item, Carried):
-                    resized |= any(
-                        (frame.width, frame.height) != (first.width, first.height) for frame in item.values()
-                    )
+                    sizes |= {(frame.width, frame.height) for frame in item.values()}
                     frames, done = frames + (MAIN in item), min(map(clip.time_of, item.values()))
                     if progress:
                         progress(max(done, 0), max(done, clip.seconds))
@@ -74,6 +72,6 @@ def enhance_video(
                 result.write(item)
             if progress:
                 progress(*[max(done, clip.seconds)] * 2)
-        if resized:
+        if len(sizes) > 1:
             result.notes.append(f"the frame size changes part-way; all are scaled to {layout.width} x {layout.height}")
         return VideoReport(frames, clip.unreadable_frames, result.notes, enhancer.held_back)

@@ -60,7 +60,7 @@ class Pictures:
         height, width = upright(photo.pixels, photo.orientation).shape[:2]
         if not is_clip(upload.path):
             return {"width": width, "height": height}
-        with open_clip(upload.path, 1) as clip:
+        with open_clip(upload.path, 1, glance=True) as clip:
             stretch = float(clip.aspect or 1) ** (-1 if orientation_of(clip.first_frame) > 4 else 1)
             timing = {"seconds": clip_seconds(upload.path), "rate": float(clip.rate)}
         return {"width": width, "height": height, "stretch": stretch, **timing}

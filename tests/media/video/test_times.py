@@ -143,6 +143,7 @@ def test_a_bare_stream_says_its_rate_or_is_given_one(
     report = enhance(source, out)
     assert any("25 a second is assumed; --rate" in note for note in report.notes) != stated
     assert played(out).times() == pytest.approx(np.arange(12) / 25)
+    assert clip_seconds(out) == pytest.approx(0.48)
     assert not any("rate" in note for note in enhance(source, out, rate=29.97).notes)
     assert played(out).times() == pytest.approx(np.arange(12) * 1001 / 30000, abs=1e-9)
 

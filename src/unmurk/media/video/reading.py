@@ -69,11 +69,12 @@ class Clip:
     def _set_rate(self, asked: float | None) -> None:
         bare = self._demuxer in BARE_DEMUXERS
         self.rate = exact_rate(asked) if bare and asked else frame_rate(self.video)
-        self._timed = not (bare and asked)
+        assumed = bare and not asked and not self.video.codec_context.framerate
+        self._timed = not (assumed or (bare and asked))
         self.time_base = (as_fraction(self.video.time_base) if self._timed else None) or 1 / self.rate
         if asked and not bare:
             self._notes.append("its frames have timestamps, so the rate that was given is not used")
-        elif bare and not asked and not self.video.codec_context.framerate:
+        elif assumed:
             self._notes.append(f"it states no frame rate, so {float(self.rate):g} a second is assumed; --rate sets it")
 
     def _rewind(self) -> None:
