@@ -36,18 +36,23 @@ def psnr(result, reference, scene):
 
 
 def costs(count):
-    """The mean loss on the scene's pixels, against the same picture enhanced without a surround."""
+    """The mean loss on the scene's pixels, against the same picture enhanced without a surround.
+
+    A surround that covers part of the picture hides it from the method, however well it is found. That share of the
+    loss is what remains when the true mask is given.
+    """
     chosen = pairs(count)
-    savings = (np.asarray, as_jpeg)
-    plain = [[unmurk.enhance(save(raw)) for raw, _ in chosen] for save in savings]
+    plain = [(unmurk.enhance(raw), unmurk.enhance(as_jpeg(raw))) for raw, _ in chosen]
     for name, make in KINDS.items():
-        losses = np.zeros((len(chosen), len(savings)))
+        losses = np.zeros((len(chosen), 3))
         for index, (raw, reference) in enumerate(chosen):
             made, scene, place = make(raw)
-            for way, save in enumerate(savings):
-                results = plain[way][index], unmurk.enhance(save(made))[place]
-                losses[index, way] = np.subtract(*(psnr(result, reference, scene[place]) for result in results))
-        report(name, "{:.2f} dB; as JPEG {:.2f} dB".format(*losses.mean(0)), "at most 0.3 dB")
+            given = made.copy()
+            given[place] = raw
+            results = (unmurk.enhance(made), unmurk.enhance(as_jpeg(made)), unmurk.enhance(given, mask=scene))
+            for way, (before, after) in enumerate(zip((*plain[index], plain[index][0]), results, strict=True)):
+                losses[index, way] = psnr(before, reference, scene[place]) - psnr(after[place], reference, scene[place])
+        report(name, "{:.2f} dB; JPEG {:.2f}; true mask {:.2f}".format(*losses.mean(0)), "at most 0.3 dB")
 
 
 def flagged():

@@ -129,6 +129,8 @@ def flat_scenery(picture):
     yield "open water", fall
     yield "open water over a reef", np.where((skyline + 90 < ROWS)[..., None], picture, fall)
     yield "two flat halves", surrounded(np.full_like(picture, 90), ROWS > 100)
+    for shift in range(0, 16, 3):
+        yield "ripples", np.dstack([110 + 20 * np.sin((COLUMNS + shift) * np.pi / 8)] * 3).astype(np.uint8)
     for level in (0, 128, 255):
         yield f"all {level}", np.full_like(picture, level)
 

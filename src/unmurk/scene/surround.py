@@ -30,7 +30,7 @@ def find_surround(probe: Probe) -> list[Patch]:
             return []
         bars.append(bar)
         rim = rim_of(probe, inner)
-    if bars and _is_flat(probe, rim.window):
+    if bars and _is_pattern(probe, rim.window, bars):
         return []
     curves = [patch for patch in find_curves(probe, rim) if patch.depths.any()]
     return bars + (curves or find_boxes(probe, rim.window))
@@ -41,7 +41,10 @@ def _has_room(window: Window) -> bool:
     return min(window.height, window.width) >= SAMPLES
 
 
-def _is_flat(probe: Probe, window: Window) -> bool:
-    """A picture made only of flat stripes has no scene for them to surround."""
+def _is_pattern(probe: Probe, window: Window, bars: list[Patch]) -> bool:
+    """Whether bars are only the outermost stripes of a test pattern, or lie around nothing at all."""
     colours = probe.at(*grid(window, 16))
-    return bool(distance(colours, colours[0, 0]).max() < 0.5)
+    if distance(colours, colours[0, 0]).max() < 0.5:
+        return True
+    striped = min(distance(colours, colours[:1]).max(), distance(colours, colours[:, :1]).max()) < 2
+    return bool(striped and any(20 < bar.ground.colour[0] < 232 for bar in bars))
