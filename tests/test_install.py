@@ -55,7 +55,7 @@ unmurk.load()
     assert python(watch, env=clean).stdout.split() == ["1"]
 
 
-def test_the_wheel_enhances_a_photo_without_pytorch_or_a_network(tmp_path):
+def test_the_wheel_enhances_a_photo_without_extras_or_a_network(tmp_path):
     build = [sys.executable, "-m", "build", "--wheel", "--no-isolation", "--outdir", tmp_path, ROOT]
     subprocess.run(build, check=True, capture_output=True)
     with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
@@ -63,7 +63,7 @@ def test_the_wheel_enhances_a_photo_without_pytorch_or_a_network(tmp_path):
         assert {"unmurk/py.typed", "unmurk/web/static/index.html"} <= set(wheel.namelist())
     shutil.copy(ROOT / "examples" / "simulated.jpg", tmp_path)
     first = "sys.path.insert(0, 'site'); import socket, unmurk; socket.socket.connect = None; print(unmurk.__file__)"
-    done = command_without(("torch", "onnx"), "enhance", "simulated.jpg", first=first, cwd=tmp_path)
+    done = command_without(("torch", "onnx", "cv2"), "enhance", "simulated.jpg", first=first, cwd=tmp_path)
     assert (done.returncode, done.stderr) == (0, "")
     assert str(tmp_path / "site") in done.stdout
     assert (tmp_path / "simulated-unmurk.jpg").stat().st_size > 10_000

@@ -1,9 +1,11 @@
+import _thread
 import json
 import os
 import shutil
 import socket
 import subprocess
 import sys
+import threading
 import time
 from pathlib import Path
 
@@ -280,6 +282,24 @@ def test_a_bad_file_and_one_that_crashes_its_worker_stop_nothing(card, out, tmp_
     assert "cut short" in report.failures[card / "cut.jpg"]
     assert "poison.jpg: its worker crashed" in report.failures[card / "poison.jpg"]
     assert [entry["result"] for entry in record(out) if entry.get("outcome") == "failed"] == ["cut.jpg", "poison.jpg"]
+
+
+def test_ctrl_c_stops_a_batch_whose_worker_is_busy(card, out, tmp_path, monkeypatch):
+    busy = tmp_path / "busy"
+    (tmp_path / "sitecustomize.py").write_text(
+        f"import pathlib, time\npathlib.Path({str(busy)!r}).touch()\ntime.sleep(600)", encoding="utf-8"
+    )
+    monkeypatch.syspath_prepend(tmp_path)
+
+    def press():
+        while not busy.exists():
+            time.sleep(0.01)
+        _thread.interrupt_main()  # As on Windows, this ends no wait.
+
+    threading.Thread(target=press, daemon=True).start()
+    with pytest.raises(KeyboardInterrupt):
+        enhance_many(card, out, threads=1, method="none")
+    assert [path.name for path in out.iterdir()] == [RECORD_NAME]
 
 
 @pytest.fixture
