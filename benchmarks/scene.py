@@ -5,9 +5,10 @@ python benchmarks/scene.py [PAIRS]
 
 import sys
 import time
+import timeit
 
 import numpy as np
-from measuring import data_folder, photo, report, seconds
+from measuring import data_folder, photo, report
 from PIL import Image
 from surrounds import KINDS, as_jpeg
 
@@ -23,6 +24,11 @@ THIN = 4
 def read(path):
     with Image.open(path) as picture:
         return np.asarray(picture.convert("RGB"))
+
+
+def milliseconds(pixels, repeats=5):
+    """The least CPU time that `find_scene` takes."""
+    return 1e3 * min(timeit.repeat(lambda: find_scene(pixels), timer=time.process_time, repeat=repeats, number=1))
 
 
 def pairs(count):
@@ -61,7 +67,7 @@ def flagged():
     thin, deep, times = 0, [], []
     for path in paths:
         pixels = read(path)
-        times.append(seconds(lambda pixels=pixels: find_scene(pixels), repeats=1))
+        times.append(milliseconds(pixels, 2))
         if (scene := find_scene(pixels)) is None:
             continue
         if scene[THIN:-THIN, THIN:-THIN].all():
@@ -70,15 +76,15 @@ def flagged():
             deep.append(path.stem)
     report(f"of {len(paths)} wild pictures, a surround is found in", f"{len(deep)}, and a thin line in {thin}")
     print("  " + " ".join(deep))
-    report("looking at one", "median {:.2f} ms, 9 in 10 under {:.2f} ms".format(*np.percentile(times, [50, 90]) * 1e3))
+    report("looking at one", "median {:.2f} ms, 9 in 10 under {:.2f} ms".format(*np.percentile(times, [50, 90])))
 
 
 def speeds():
     large = photo(4000, 3000)
-    report("12 MP, no surround", f"{seconds(lambda: find_scene(large)) * 1e3:.2f} ms", "under 0.15 ms")
+    report("12 MP, no surround", f"{milliseconds(large):.2f} ms", "under 0.15 ms")
     for name in ("letterbox", "circular fisheye"):
         made = KINDS[name](large)[0]
-        report(f"12 MP, {name}", f"{seconds(lambda made=made: find_scene(made)) * 1e3:.0f} ms")
+        report(f"12 MP, {name}", f"{milliseconds(made):.0f} ms")
     small = photo(1920, 1080)
     for name, made in [
         ("no surround", small),
