@@ -3,7 +3,9 @@
 import json
 import operator
 from dataclasses import asdict, dataclass, field
-from typing import Any, Self
+from typing import Any
+
+from typing_extensions import Self
 
 from unmurk.errors import UnmurkError
 

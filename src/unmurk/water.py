@@ -4,10 +4,10 @@ In linear light, each channel arrives as  scene * t + veil * (1 - t),  where  t 
 """
 
 from dataclasses import dataclass
-from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from typing_extensions import Self
 
 from unmurk.image import Floats
 

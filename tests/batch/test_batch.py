@@ -2,6 +2,7 @@ import _thread
 import json
 import os
 import shutil
+import signal
 import socket
 import subprocess
 import sys
@@ -290,6 +291,8 @@ def test_ctrl_c_stops_a_batch_whose_worker_is_busy(card, out, tmp_path, monkeypa
         f"import pathlib, time\npathlib.Path({str(busy)!r}).touch()\ntime.sleep(600)", encoding="utf-8"
     )
     monkeypatch.syspath_prepend(tmp_path)
+
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job starts with it ignored.
 
     def press():
         while not busy.exists():

@@ -145,7 +145,7 @@ def test_noise_under_a_right_checksum_is_only_an_ugly_picture(packet, payload, s
 def test_a_later_version_and_an_endless_packet_are_named(packet):
     later = MAGIC + b"\2" + packet[3:-4]
     with pytest.raises(UnmurkError, match=r"version 2.*newer unmurk"):
-        codec.decode(later + zlib.crc32(later).to_bytes(4))
+        codec.decode(later + zlib.crc32(later).to_bytes(4, "big"))
     with pytest.raises(UnmurkError, match="past the limit"):
         codec.decode(packet + bytes(MAX_BYTES))
 

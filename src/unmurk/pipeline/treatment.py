@@ -3,9 +3,10 @@
 import os
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
+from typing_extensions import Self
 
 from unmurk.adjustments import Adjustments
 from unmurk.card import Card

@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Self
 
 import numpy as np
+from typing_extensions import Self
 
 from unmurk.image import Floats, Image, size_within, upright
 from unmurk.planes import Planes

@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 import torch
+from typing_extensions import Self
 
 from unmurk.atomic import atomic_path
 from unmurk.errors import UnmurkError, UsageError

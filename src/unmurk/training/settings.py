@@ -1,12 +1,19 @@
 """Settings that every recipe has, and where their values come from. Imports nothing numerical."""
 
-import tomllib
+import sys
 from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from types import UnionType
-from typing import Any, ClassVar, Literal, Self, TypeVar, get_args, get_origin
+from typing import Any, ClassVar, Literal, TypeVar, get_args, get_origin
+
+from typing_extensions import Self
 
 from unmurk.errors import UsageError
+
+if sys.version_info >= (3, 11):
+    import tomllib
+else:
+    import tomli as tomllib
 
 Value = TypeVar("Value")
 Backbone = Literal["vgg19", "vgg16"]

@@ -3,9 +3,10 @@
 import mmap
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any, Self, TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
+from typing_extensions import Self
 
 from unmurk.errors import UnmurkError
 from unmurk.image import LUMA, Image, peak

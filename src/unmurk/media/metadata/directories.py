@@ -6,7 +6,9 @@ Maker notes point at absolute places in the structure, so edits here never move 
 import mmap
 import struct
 from collections.abc import Iterable, Mapping
-from typing import Literal, NamedTuple, Self
+from typing import Literal, NamedTuple
+
+from typing_extensions import Self
 
 BYTE, ASCII, SHORT, LONG, UNDEFINED, SIGNED_LONG = 1, 2, 3, 4, 7, 9
 _SIZES = {1: 1, 2: 1, 3: 2, 4: 4, 5: 8, 6: 1, 7: 1, 8: 2, 9: 4, 10: 8, 11: 4, 12: 8, 13: 4, 16: 8, 18: 8, 129: 1}

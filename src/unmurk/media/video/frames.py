@@ -1,11 +1,11 @@
 """Decoded frames: what their numbers mean, and bringing them into a layout that the kernel and an encoder share."""
 
 from dataclasses import dataclass, field, replace
-from typing import Self
 
 import av
 import numpy as np
 from av.sidedata.sidedata import Type
+from typing_extensions import Self
 
 from unmurk.errors import UnmurkError
 from unmurk.planes import Coding, Planes

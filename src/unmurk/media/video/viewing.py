@@ -4,9 +4,9 @@ import re
 import struct
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Self
 
 import av
+from typing_extensions import Self
 
 from unmurk.media.video.formats import QUICKTIME
 from unmurk.media.video.frames import side_data

@@ -8,10 +8,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Self
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
+from typing_extensions import Self
 
 from unmurk.evaluation.protocol import resized
 from unmurk.image import Floats, Image, to_float

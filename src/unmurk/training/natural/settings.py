@@ -1,7 +1,9 @@
 """Settings of the fast models."""
 
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar
+
+from typing_extensions import Self
 
 from unmurk.training.settings import Backbone, Settings, setting
 
