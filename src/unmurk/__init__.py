@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from unmurk.pipeline.array import enhance
     from unmurk.pipeline.file import enhance_file
     from unmurk.pipeline.frames import LiveEnhancer
+    from unmurk.survey.calibrate import calibrate
     from unmurk.survey.fit import fit
 
 __version__ = "0.1.0"
@@ -24,6 +25,7 @@ __all__ = [
     "Enhancer",
     "LiveEnhancer",
     "UnmurkError",
+    "calibrate",
     "codec",
     "enhance",
     "enhance_file",
@@ -40,6 +42,7 @@ _HOMES = {
     "Correction": "correction",
     "Enhancer": "methods",
     "LiveEnhancer": "pipeline.frames",
+    "calibrate": "survey.calibrate",
     "enhance": "pipeline.array",
     "enhance_file": "pipeline.file",
     "enhance_many": "batch.run",

@@ -17,6 +17,7 @@ from unmurk.errors import UnmurkError, UsageError
 _COMMANDS = {
     "enhance": "Restore photos, clips or whole folders.",
     "fit": "Fit one correction to a sample of pictures, for one look or a LUT.",
+    "calibrate": "Fit a look to a colour chart or a grey card.",
     "live": "Restore a camera or a network stream as it arrives.",
     "serve": "Open a local page for looking, comparing and adjusting.",
     "methods": "List the methods, or show one's card.",

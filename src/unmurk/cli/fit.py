@@ -34,14 +34,11 @@ def fit(
     overwrite
         Replace a file that is not an earlier look.
     """
-    from unmurk.correction import files
     from unmurk.survey import fit as survey
 
-    files.check_name(output)
+    check_look_name(output, overwrite)
     if even_lighting and output.suffix.lower() == ".cube":
         raise UsageError("a LUT treats every place alike, so --even-lighting needs a .json look")
-    if os.path.lexists(output) and not (overwrite or files.is_saved_look(output)):
-        raise UnmurkError(f"{output} exists and is not a look of unmurk's; choose another name, or pass --overwrite")
     failures: list[str] = []
     with progress_bar("pictures") as progress:
         correction = survey.fit(
@@ -57,3 +54,11 @@ def fit(
     correction.save(output)
     say(f"Wrote {output}")
     return 1 if failures else 0
+
+
+def check_look_name(output: Path, overwrite: bool) -> None:
+    from unmurk.correction import files
+
+    files.check_name(output)
+    if os.path.lexists(output) and not (overwrite or files.is_saved_look(output)):
+        raise UnmurkError(f"{output} exists and is not a look of unmurk's; choose another name, or pass --overwrite")

@@ -51,10 +51,12 @@ def _flags(*kinds: Any) -> Any:
 if TYPE_CHECKING:
     LookFlags: TypeAlias = Any
     FeedFlags: TypeAlias = Any
+    FramingFlags: TypeAlias = Any
     OutputFlags: TypeAlias = Any
 else:
     LookFlags = _flags(_Choice, Adjustments, Framing, _Running)
     FeedFlags = _flags(_Choice, Adjustments, _Running)
+    FramingFlags = _flags(Framing)
     OutputFlags = _flags(Output)
 
 

@@ -1,8 +1,7 @@
 """One correction for a whole survey, fitted to a sample of it."""
 
 import logging
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -11,21 +10,19 @@ import numpy as np
 from typing_extensions import Self
 
 from unmurk.adjustments import Adjustments
-from unmurk.batch.listing import Listing, nothing_in
 from unmurk.correction import Correction
 from unmurk.correction.adjusting import adjust
-from unmurk.errors import UnmurkError, UsageError, naming
+from unmurk.errors import UnmurkError, UsageError
 from unmurk.image import LUMA, Floats, size_within
-from unmurk.media.photo import Photo, read_photo
+from unmurk.media.photo import Photo
 from unmurk.pipeline.arguments import AnyPath, Progress, as_paths
-from unmurk.pipeline.output import Output, is_clip
-from unmurk.pipeline.photo import developed, view_of
+from unmurk.pipeline.photo import view_of
 from unmurk.pipeline.treatment import Treatment
 from unmurk.render.shrink import shrink
 from unmurk.scene.value import Scene
 from unmurk.scene.view import View
+from unmurk.survey.sampling import DEFAULT_SAMPLE, sampled
 
-DEFAULT_SAMPLE = 48
 _MOST_SAMPLED = 1000
 _SIDE = 256
 _COLOURS = 640
@@ -65,7 +62,14 @@ def fit(
     if not 1 <= sample <= _MOST_SAMPLED:
         raise UsageError(f"the sample must be between 1 and {_MOST_SAMPLED} pictures, got {sample}")
     treatment, specimens = Treatment.of(**options), []
-    for specimen in _sampled(as_paths(inputs), sample, treatment, on_failure or logging.getLogger("unmurk").warning):
+
+    def study(photo: Photo, source: Path) -> Specimen:
+        if (specimen := Specimen.of(view_of(photo, treatment))).scene.is_empty:
+            raise UnmurkError("it is all transparent or masked")
+        return specimen
+
+    warn = on_failure or logging.getLogger("unmurk").warning
+    for specimen in sampled(as_paths(inputs), sample, study, warn, treatment.framing, treatment.runtime.threads):
         specimens.append(specimen)
         if progress:
             progress(len(specimens), sample)
@@ -75,45 +79,6 @@ def fit(
         specimens = [each._replace(pixels=evening.apply(each.pixels)) for each in specimens]
     correction = adjust(common_correction(specimens, treatment), treatment.adjustments)
     return correction if light is None else _evened(correction, light)
-
-
-def _sampled(
-    paths: list[Path], count: int, treatment: Treatment, on_failure: Callable[[str], None]
-) -> Iterator[Specimen]:
-    """Clips share what the photos leave of `count`."""
-    listing = Listing(paths, Output())
-    problems = Counter(found.problem for found in listing)
-    total, failures = problems.pop("", 0), list(problems)
-    if not total:
-        raise UnmurkError(failures[0]) if failures else nothing_in(paths)
-    picks = {int((index + 0.5) * total / min(count, total)) for index in range(min(count, total))}
-    files = (found.source for found in listing if not found.problem)
-    sources = [source for index, source in enumerate(files) if index in picks]
-    frames = 1 + (count - len(sources)) // max(1, sum(map(is_clip, sources)))
-    seen = False
-    for source in sources:
-        try:
-            for photo in _photos(source, frames, treatment):
-                with naming(source):
-                    if (specimen := Specimen.of(view_of(photo, treatment))).scene.is_empty:
-                        raise UnmurkError("it is all transparent or masked")
-                seen = True
-                yield specimen
-        except UnmurkError as error:
-            failures.append(str(error))
-    if not seen:
-        raise UnmurkError(failures[0])
-    for failure in failures:
-        on_failure(failure)
-
-
-def _photos(source: Path, frames: int, treatment: Treatment) -> Iterator[Photo]:
-    if is_clip(source):
-        from unmurk.pipeline.stills import sample_frames
-
-        yield from (Photo(*frame) for frame in sample_frames(source, frames, treatment.runtime.threads))
-    else:
-        yield developed(read_photo(source), source, treatment.framing)
 
 
 def common_correction(specimens: list[Specimen], treatment: Treatment) -> Correction:

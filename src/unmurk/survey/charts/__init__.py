@@ -1,0 +1,1 @@
+"""Calibrating on a colour chart."""
