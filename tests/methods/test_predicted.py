@@ -6,7 +6,7 @@ import unmurk
 from unmurk import metrics
 from unmurk.pipeline.light import read_rgb8
 
-pytestmark = pytest.mark.parametrize("method", ["natural", "vivid"])
+pytestmark = pytest.mark.parametrize("method", ["natural", "tiny", "vivid"])
 
 
 def test_murk_gains_contrast_and_loses_its_cast(method, scene):

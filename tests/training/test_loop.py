@@ -12,34 +12,14 @@ import unmurk
 from unmurk.cli import main
 from unmurk.media.pairs import find_pairs
 from unmurk.methods.catalogue import model_path
-from unmurk.nets.vgg import VggFeatures
 from unmurk.training import loop
 from unmurk.training.ccl_net.settings import CclNetSettings
 from unmurk.training.checkpoint import Checkpoint, read_tensors
 from unmurk.training.data import split
 from unmurk.training.natural.settings import NaturalSettings, VividSettings
-from unmurk.training.recipe import Recipe
 
 TINY = {"batch": 2, "check_every": 2, "validation": 0.2}
 TINY_CCL = TINY | {"colour_steps": 3, "haze_steps": 3, "colour_size": 16, "haze_size": 16, "backbone": "vgg16"}
-
-
-@pytest.fixture
-def pairs(tmp_path, scene):
-    for index in range(5):
-        raw = scene(48, 64, index)
-        for folder, picture in (("raw", raw), ("reference", 255 - raw)):
-            (tmp_path / "data" / folder).mkdir(parents=True, exist_ok=True)
-            Image.fromarray(picture).save(tmp_path / "data" / folder / f"{index}.png")
-    return tmp_path / "data"
-
-
-@pytest.fixture
-def quick(monkeypatch):
-    """No download, no export and small validation pictures."""
-    monkeypatch.setattr(VggFeatures, "pretrained", lambda self: self)
-    monkeypatch.setattr(loop, "_publish", lambda *arguments: None)
-    monkeypatch.setattr(Recipe, "scored_size", (32, 24))
 
 
 def kept(out):
@@ -65,13 +45,14 @@ def test_fine_tuning_gives_a_usable_model_and_names_strays(pairs, tmp_path, caps
 
 
 def test_a_fine_tuned_model_carries_the_data_and_terms_of_its_starting_weights(pairs, tmp_path):
-    start = shutil.copy(model_path("natural"), tmp_path / "start.onnx")
+    start = shutil.copy(model_path("tiny"), tmp_path / "start.onnx")
     inherited = unmurk.load(start).card
     settings = NaturalSettings(steps=1, start_from=str(start), credit="My dives", terms="CC0.", **TINY)
     card = unmurk.load(loop.train(settings, pairs, tmp_path / "run")).card
     assert card.data.startswith("My dives") and card.data.endswith(inherited.data)
     assert card.terms.startswith("CC0.") and card.terms.endswith(inherited.terms)
     start.unlink()
+    (tmp_path / "run" / "model.onnx").unlink()
     resumed = unmurk.load(loop.train(settings, pairs, tmp_path / "run", resume=True)).card
     assert "start.onnx" in resumed.terms and str(tmp_path) not in resumed.to_json()
 
@@ -100,6 +81,13 @@ def test_a_resumed_run_equals_an_unbroken_one(settings, saves, pairs, tmp_path, 
         torch.testing.assert_close(broken[part], whole[part], rtol=0, atol=0)
 
 
+def test_a_gpu_that_is_not_there_is_refused(pairs, tmp_path, capsys, monkeypatch):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+    assert main(["train", "tiny", "--data", str(pairs), "--out", str(tmp_path / "run"), "--device", "cuda"]) == 2
+    (line,) = capsys.readouterr().err.splitlines()
+    assert "GPU" in line and not (tmp_path / "run").exists()
+
+
 def test_resuming_with_other_settings_is_refused(pairs, tmp_path, quick):
     loop.train(NaturalSettings(steps=1, **TINY), pairs, tmp_path / "run")
     with pytest.raises(unmurk.UnmurkError, match="steps was 1 and is now 2"):
@@ -109,7 +97,6 @@ def test_resuming_with_other_settings_is_refused(pairs, tmp_path, quick):
 @pytest.mark.parametrize(
     ("begun", "now", "lacking"),
     [
-        (VividSettings(steps=2, lean=0, **TINY), VividSettings(steps=2, **TINY), ["lean", "anchor", "saturation"]),
         (
             CclNetSettings.gather("cpu", **TINY_CCL, colour_warm_up=0, warm_up=1, cached_size=16),
             CclNetSettings.gather("cpu", **TINY_CCL),
@@ -158,7 +145,7 @@ def finish_and_save(self):
     finish(self)
     torch.save(self.modules.state_dict(), f"{sys.argv[2]}/rank{os.environ['RANK']}.pt")
 loop._Run.finish, loop._publish = finish_and_save, lambda *arguments: None
-loop.train(NaturalSettings(steps=3, batch=2, validation=0.2, device="cpu"), *sys.argv[1:])
+loop.train(NaturalSettings(size="tiny", steps=3, batch=2, validation=0.2, device="cpu"), *sys.argv[1:])
 """
 
 
@@ -170,7 +157,7 @@ def test_two_processes_learn_from_both_shares_and_agree(pairs, tmp_path, monkeyp
     first, second = (read_tensors(tmp_path / "two" / f"rank{rank}.pt") for rank in (0, 1))
     torch.testing.assert_close(first, second, rtol=0, atol=0)
     monkeypatch.setattr(loop, "_publish", lambda *arguments: None)
-    loop.train(NaturalSettings(steps=3, batch=2, validation=0.2), pairs, tmp_path / "one")
+    loop.train(NaturalSettings(size="tiny", steps=3, batch=2, validation=0.2), pairs, tmp_path / "one")
     alone, together = (kept(tmp_path / name)["global_head.weight"] for name in ("one", "two"))
     assert not torch.allclose(alone, together, atol=1e-5)
 

@@ -11,12 +11,13 @@ from cyclopts import App, Parameter
 from unmurk.cli.reporting import say
 from unmurk.errors import needs_extra
 from unmurk.training.ccl_net.settings import CclNetSettings
-from unmurk.training.natural.settings import NaturalSettings, VividSettings
+from unmurk.training.natural.settings import NaturalSettings, TinySettings, VividSettings
 from unmurk.training.settings import Settings
 from unmurk.training.uw_cvgan.settings import UwCvganSettings
 
 RECIPES: dict[str, type[Settings]] = {
     "natural": NaturalSettings,
+    "tiny": TinySettings,
     "vivid": VividSettings,
     "ccl-net": CclNetSettings,
     "uw-cvgan": UwCvganSettings,

@@ -3,16 +3,12 @@
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-_TO_XYZ = np.array([[0.4124, 0.3576, 0.1805], [0.2126, 0.7152, 0.0722], [0.0193, 0.1192, 0.9505]])
+from unmurk import lab as planar
 
 
-def to_lab(srgb: ArrayLike) -> NDArray[np.float64]:
+def to_lab(srgb: ArrayLike) -> NDArray[np.float32]:
     """CIELAB under D65, of ... x 3 sRGB colours in 0..1."""
-    coded = np.asarray(srgb, np.float64)
-    linear = np.where(coded > 0.04045, ((coded.clip(0) + 0.055) / 1.055) ** 2.4, coded / 12.92)
-    relative = linear @ _TO_XYZ.T / _TO_XYZ.sum(1)
-    x, y, z = np.moveaxis(np.where(relative > 216 / 24389, np.cbrt(relative), relative * 841 / 108 + 4 / 29), -1, 0)
-    return np.stack([116 * y - 16, 500 * (x - y), 200 * (y - z)], -1)
+    return np.moveaxis(planar.to_lab(np.moveaxis(np.asarray(srgb, np.float32), -1, 0)[..., None])[..., 0], 0, -1)
 
 
 def ciede2000(lab: ArrayLike, other: ArrayLike) -> NDArray[np.float64]:

@@ -38,9 +38,9 @@ class Checkpoint:
             raise UnmurkError(f"{path} is not a checkpoint of this version of unmurk")
         return cls(**stored)
 
-    def check_same(self, run: dict[str, Any]) -> None:
+    def check_same(self, run: dict[str, Any], retired: tuple[str, ...]) -> None:
         for name, value in self.run.items():
-            if run.get(name) != value:
+            if name not in retired and run.get(name) != value:
                 raise UsageError(f"cannot resume: {name} was {value!r} and is now {run.get(name)!r}")
 
 

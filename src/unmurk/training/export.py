@@ -57,14 +57,21 @@ def write_model(model: onnx.ModelProto, card: Card, path: Path) -> None:
 
 def load_weights(network: nn.Module, name_or_path: str) -> None:
     """Fill `network` from a bundled method or a model file."""
+    fill(network, read_weights(name_or_path), name_or_path)
+
+
+def read_weights(name_or_path: str) -> dict[str, Tensor]:
     if load(name_or_path).card.kind == "classical":
         raise UsageError(f"cannot start from {name_or_path}: it has no weights")
     model = onnx.load(model_path(name_or_path), format="protobuf", load_external_data=False)
-    stored = {weight.name: weight for weight in model.graph.initializer}
+    return {weight.name: torch.tensor(numpy_helper.to_array(weight)) for weight in model.graph.initializer}
+
+
+def fill(network: nn.Module, stored: Mapping[str, Tensor], source: str) -> None:
     state = network.state_dict()
-    if any(name not in stored or tuple(stored[name].dims) != weight.shape for name, weight in state.items()):
-        raise UsageError(f"cannot start from {name_or_path}: it is a different network from this recipe's")
-    network.load_state_dict({name: torch.tensor(numpy_helper.to_array(stored[name])) for name in state})
+    if any(name not in stored or stored[name].shape != weight.shape for name, weight in state.items()):
+        raise UsageError(f"cannot start from {source}: it is a different network from this recipe's")
+    network.load_state_dict({name: stored[name] for name in state})
 
 
 def count_parameters(network: nn.Module) -> int:

@@ -23,7 +23,7 @@ from unmurk.methods.catalogue import RUN_MODEL, load
 from unmurk.text import printable
 from unmurk.training.checkpoint import Checkpoint
 from unmurk.training.data import split
-from unmurk.training.export import load_weights, write_model
+from unmurk.training.export import write_model
 from unmurk.training.monitor import Monitor
 from unmurk.training.recipe import Recipe, Stage
 from unmurk.training.settings import Settings
@@ -37,6 +37,8 @@ def train(
 ) -> Path:
     """Train on the `raw/` and `reference/` folders in `data`, and return the model file written in `out`."""
     data, out = Path(data), Path(out)
+    if settings.device == "cuda" and not torch.cuda.is_available():
+        raise UsageError("device 'cuda' needs an NVIDIA GPU and a PyTorch build for it, and PyTorch finds none")
     if not resume and any((out / name).exists() for name in (CHECKPOINT, RUN_MODEL)):
         raise UsageError(f"{out} already holds a run: pass --resume to go on with it, or choose another --out")
     state = Checkpoint.load(out / CHECKPOINT) if resume and (out / CHECKPOINT).exists() else None
@@ -57,14 +59,17 @@ def train(
     names = hashlib.sha256(repr([pair.name for pair in pairs]).encode()).hexdigest()[:12]
     run = {**settings.defining(), "the list of pairs": names, "the number of processes": accelerator.num_processes}
     if state:
-        state.check_same(run)
+        state.check_same(run, settings.retired)
+        recipe.upgrade(state)
     else:
         state = Checkpoint(run)
         if settings.start_from:
-            load_weights(recipe.network, settings.start_from)
+            recipe.start_from(settings.start_from)
     accelerator.wait_for_everyone()
+    reached = state.stage, state.step
     _Run(recipe, state, Monitor(recipe, held_out, out), out).finish()
-    if accelerator.is_main_process:
+    # The model of a run that had finished stays as it is, whichever release wrote it.
+    if accelerator.is_main_process and not (reached == (state.stage, state.step) and (out / RUN_MODEL).exists()):
         _publish(recipe, state, start, data, len(held_out), out / RUN_MODEL)
     accelerator.end_training()
     return out / RUN_MODEL
@@ -106,6 +111,8 @@ def _publish(recipe: Recipe[Any], state: Checkpoint, start: Card | None, data: P
         source += f"; fine-tuned from {start.name}, whose data were: {start.data}"
         if start.terms not in terms:
             terms += f" The terms of its starting weights also apply: {start.terms}"
+    if card.data not in source:
+        source += f". {card.data}"
     write_model(model, replace(card, data=source, recipe=described, scores=scores, terms=terms), path)
 
 

@@ -14,6 +14,8 @@ from torch import Tensor, nn
 from unmurk.card import Card
 from unmurk.image import Floats, Image
 from unmurk.media.pairs import Pair
+from unmurk.training.checkpoint import Checkpoint
+from unmurk.training.export import load_weights
 from unmurk.training.settings import Settings
 
 Sample = dict[str, Floats]
@@ -64,6 +66,12 @@ class Recipe(ABC, Generic[SettingsType]):
     def on_device(self, values: Image) -> Tensor:
         return torch.as_tensor(values, device=self.accelerator.device)
 
+    def start_from(self, name_or_path: str) -> None:
+        load_weights(self.network, name_or_path)
+
+    def upgrade(self, state: Checkpoint) -> None:
+        """Fit a checkpoint that an earlier release wrote to today's network."""
+
     @abstractmethod
     def stages(self) -> Iterable[Stage]:
         """Called once the modules are on their device. A stage of no steps is skipped."""
@@ -74,4 +82,4 @@ class Recipe(ABC, Generic[SettingsType]):
 
     @abstractmethod
     def export(self) -> tuple[onnx.ModelProto, Card]:
-        """The graph, and a card with its name, kind and sizes; the loop adds the data, recipe and scores."""
+        """The graph, and a card with its name, kind, sizes and any backbone's credit; the loop adds the rest."""

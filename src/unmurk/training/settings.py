@@ -31,6 +31,8 @@ class Settings:
     presets: ClassVar[dict[str, dict[str, Any]]] = {}
     added: ClassVar[dict[str, Any]] = {}
     """Settings that older checkpoints lack, with the values that stand for what those runs did."""
+    retired: ClassVar[tuple[str, ...]] = ()
+    """Settings that only older checkpoints have."""
 
     batch: int = setting(8, "Pictures in each step, for each process.", least=1)
     seed: int = setting(0, "Fixes the split, the starting weights and every sample.")
@@ -38,10 +40,10 @@ class Settings:
     fold: int = setting(0, "Which share is held out, for cross-validation.")
     check_every: int = setting(500, "Steps between validation, sample pictures and checkpoints.", least=1)
     start_from: str | None = setting(None, "A method or model file to fine-tune.")
-    precision: Literal["fp32", "bf16"] = setting("fp32", "bf16 is faster on a recent GPU.")
+    precision: Literal["fp32", "bf16"] = setting("fp32", "bf16 is faster on a recent GPU or CPU.")
     credit: str | None = setting(None, "The data's names and authors, for the card. Default: the folder's name.")
     terms: str = setting("Those of the training data.", "The terms of use, for the card.")
-    device: Literal["auto", "cpu"] = setting("auto", "auto takes a GPU if there is one.", run=True)
+    device: Literal["auto", "cpu", "cuda"] = setting("auto", "auto takes a GPU if there is one.", run=True)
     threads: int | None = setting(None, "Threads for each process.", least=1, run=True)
     workers: int = setting(0, "Processes that prepare batches; a GPU wants several.", run=True)
 

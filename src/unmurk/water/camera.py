@@ -1,9 +1,9 @@
 """What a camera does to the light that reaches it."""
 
 from dataclasses import dataclass
-from typing import Self
 
 import numpy as np
+from typing_extensions import Self
 
 from unmurk.image import LUMA, Floats
 

@@ -1,9 +1,9 @@
 """A whole underwater photograph: how far away each pixel is, what lights it, and the picture that it should be."""
 
 from dataclasses import dataclass, field
-from typing import Self
 
 import numpy as np
+from typing_extensions import Self
 
 from unmurk.image import LUMA, Floats
 from unmurk.water.camera import GAMMA, Camera

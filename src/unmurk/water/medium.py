@@ -4,10 +4,10 @@ In linear light, each channel arrives as  scene * light * t + veil * (1 - t),  w
 """
 
 from dataclasses import dataclass
-from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from typing_extensions import Self
 
 from unmurk.image import LUMA, Floats
 from unmurk.water.camera import GAMMA

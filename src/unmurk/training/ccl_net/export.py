@@ -10,6 +10,8 @@ from unmurk.methods.ccl_net import FAST_COLOUR_SIZE
 from unmurk.nets.ccl_net import CCLNet
 from unmurk.training.export import count_multiply_adds, count_parameters, to_graph
 
+_INPUT_SIZE = 640
+
 
 def export_ccl_net(network: CCLNet, *, fast: bool) -> tuple[onnx.ModelProto, Card]:
     """One graph for any size. Its second input is what CC-Net reads, so it serves the exact and the fast method."""
@@ -19,4 +21,6 @@ def export_ccl_net(network: CCLNet, *, fast: bool) -> tuple[onnx.ModelProto, Car
     read = size_within(460, 620, FAST_COLOUR_SIZE if fast else 620)
     work = count_multiply_adds(network, torch.empty(1, 3, 460, 620), torch.empty(1, 2, *read))
     kind = "ccl-net-fast" if fast else "ccl-net"
-    return model, Card(kind, "CCL-Net", kind, parameters=count_parameters(network), multiply_adds=work)
+    return model, Card(
+        kind, "CCL-Net", kind, input_size=_INPUT_SIZE, parameters=count_parameters(network), multiply_adds=work
+    )

@@ -1,27 +1,34 @@
-"""Training `natural`."""
+"""Training `natural` and `tiny`."""
 
 import math
 from collections.abc import Iterator, Sequence
 from typing import ClassVar
 
+import numpy as np
 import onnx
 import torch
 from accelerate import Accelerator
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn import functional
 
 from unmurk.card import Card
 from unmurk.image import Image
 from unmurk.media.pairs import Pair
-from unmurk.methods.predicted import OUTPUTS, QUANTILES, first_correction, network_inputs
-from unmurk.nets.natural import Corrections, NaturalNet, apply_levels, sample_maps
-from unmurk.render.shrink import THUMBNAIL_SIDE, thumbnail
-from unmurk.training.export import count_multiply_adds, count_parameters, to_graph
-from unmurk.training.losses import ssim_of_windows
-from unmurk.training.natural.harm import false_colour, lost_tones, uneven_colour
-from unmurk.training.natural.samples import WINDOW, Samples
+from unmurk.methods.catalogue import DEFAULT_METHOD, load
+from unmurk.methods.predicted import first_correction, network_inputs
+from unmurk.nets.mobilenet import CREDIT
+from unmurk.nets.natural import NaturalNet
+from unmurk.nets.renderer import Corrections
+from unmurk.render.shrink import shrink
+from unmurk.training.checkpoint import Checkpoint
+from unmurk.training.export import count_multiply_adds, count_parameters, fill, read_weights, to_graph
+from unmurk.training.natural.losses import correction_losses
+from unmurk.training.natural.samples import Samples
 from unmurk.training.natural.settings import NaturalSettings
+from unmurk.training.natural.upgrades import upgrade_checkpoint, upgraded_weights
 from unmurk.training.recipe import Batch, Losses, Recipe, Stage
+
+_ONE_SIZE = ("recogniser.", "need_head.")
 
 
 class NaturalRecipe(Recipe[NaturalSettings]):
@@ -31,83 +38,104 @@ class NaturalRecipe(Recipe[NaturalSettings]):
 
     def __init__(self, settings: NaturalSettings, pairs: Sequence[Pair], accelerator: Accelerator) -> None:
         super().__init__(settings, pairs, accelerator)
-        self.network = NaturalNet(settings.width, settings.dropout, settings.lean or 0.0)
+        self.network = NaturalNet(settings.width, settings.dropout, recognises=settings.size == "natural")
         self.network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
-        self.samples = Samples(pairs, settings)
+        self.samples = Samples(pairs, settings, self.network.input_size)
+
+    def start_from(self, name_or_path: str) -> None:
+        stored = upgraded_weights(read_weights(name_or_path), load(name_or_path).card.recipe, self.network)
+        # Either size can start from the other: what only this one has stays as it was made.
+        own = self.network.state_dict()
+        fill(self.network, {name: own[name] for name in own if name.startswith(_ONE_SIZE)} | stored, name_or_path)
+
+    def upgrade(self, state: Checkpoint) -> None:
+        upgrade_checkpoint(state, self.network)
 
     def stages(self) -> Iterator[Stage]:
-        settings = self.settings
-        adam = torch.optim.AdamW(self.network.parameters(), settings.rate, weight_decay=settings.weight_decay)
+        settings, network = self.settings, self.network
         yield Stage(
             self.name,
             settings.steps,
             self.samples,
             self._losses,
-            [adam],
+            [self._adam(network, settings.rate)],
             _one_cycle,
             0.995,
             clip=2.0,
-            keep_best=self.keep_best,
+            keep_best=self.keep_best and not settings.water,  # Clear water gives up PSNR on purpose.
+            prepare=self._prepare,
         )
+        adam = self._adam(network.recogniser.gate if network.recogniser else network.need_head, 2e-3)
+        yield Stage("gate", settings.gate_steps, self.samples.for_gate, self._gate_losses, [adam], _one_cycle, 0.995)
+
+    def _adam(self, part: nn.Module, rate: float) -> torch.optim.AdamW:
+        trained = [parameter for parameter in part.parameters() if parameter.requires_grad]
+        return torch.optim.AdamW(trained, rate, weight_decay=self.settings.weight_decay, foreach=True)
+
+    def _prepare(self) -> None:
+        """Give a new recogniser its backbone."""
+        recogniser = self.network.recogniser
+        if recogniser is None or recogniser.centre.any():
+            return
+        if self.settings.backbone_from == "hub":
+            recogniser.backbone.pretrained()
+            rng = np.random.default_rng(self.settings.seed)
+            recogniser.calibrate(self.on_device(np.stack([self.samples(rng)["thumbnail"] for _ in range(128)])))
+        else:
+            bundled, frozen = read_weights(DEFAULT_METHOD), ("backbone", "centre", "scale")
+            for name, weight in recogniser.state_dict().items():
+                if name.startswith(frozen):
+                    weight.copy_(bundled[f"recogniser.{name}"])
 
     def _losses(self, batch: Batch, step: int) -> Iterator[Losses]:
-        small = batch["thumbnail"].contiguous(memory_format=torch.channels_last)
-        corrections, need, batch["enough"] = self.network.predict(small, batch["quantiles"], batch["levels"])
-        losses = {"need": functional.binary_cross_entropy_with_logits(need, batch["needed"])}
-        # Pictures that need nothing teach only the gate, so they cannot water down the corrections.
-        needed = batch["needed"].bool()
-        if batch["paired"].any():
-            corrections = Corrections(*(part[needed].float() for part in corrections))
-            with torch.autocast(need.device.type, enabled=False):
-                losses |= self.compare(corrections, {name: values[needed] for name, values in batch.items()})
+        corrections, need = self.network.predict(*_inputs_of(batch))
+        with torch.autocast(need.device.type, enabled=False):
+            losses = self.compare(corrections, batch)
+            # With no land to tell water from, the gate is left as it is.
+            if self.settings.clear and not (self.network.recogniser and self.settings.gate_steps):
+                losses["need"] = self._gate_loss(need, batch["land"])
         yield losses
 
-    def compare(self, corrections: Corrections, batch: Batch) -> Losses:
-        raw, positions, levels = batch["raw"], batch["positions"], batch["levels"]
-        level = corrections.level(raw, sample_maps(batch["surround"], positions), positions[:, :, WINDOW**2 // 2, None])
-        result = corrections.tone(raw, level)
-        harm = false_colour(raw, result) + lost_tones(raw, level, result) + uneven_colour(corrections)
-        levelled = apply_levels(levels, raw.flatten(2)).view_as(raw)
-        # Which look a reference has is partly chance. Counting the levels stretch as a second reference says so,
-        # where the network would otherwise learn each pair's luck by heart.
-        anchor = self.settings.anchor * batch["enough"]
-        paired = batch["paired"] * (1 - anchor)
-        losses = {
-            "reference": (paired * self._distance(result, batch["reference"], 3e-3)).mean(),
-            "levels": (anchor * self._distance(result, levelled, 1e-3)).mean(),
-            "guard": self.settings.guard * harm,
-        }
-        if self.settings.teacher:
-            weight = self.settings.teacher * (1 - batch["enough"])
-            losses["teacher"] = (weight * self._distance(result, batch["taught"], 3e-3)).mean()
-        if self.settings.caution:
-            before, after = ((_squared_error(each, batch["reference"]) + 1e-4).log() for each in (raw, result))
-            losses["caution"] = self.settings.caution * (batch["paired"] * (after - before + 0.1).relu()).mean()
-        return losses
+    def _gate_losses(self, batch: Batch, step: int) -> Iterator[Losses]:
+        yield {"need": self._gate_loss(self.network.need(*_inputs_of(batch)).float(), batch["land"])}
 
-    def _distance(self, result: Tensor, target: Tensor, floor: float) -> Tensor:
-        # The logarithm makes this each picture's PSNR, so that no one bad pair can dominate.
-        error = (_squared_error(result, target) / floor).log1p()
-        return error + self.settings.structure * (1 - ssim_of_windows(result, target).mean((1, 2)))
+    def _gate_loss(self, need: Tensor, land: Tensor) -> Tensor:
+        """Land and water count alike, however few of a batch are land."""
+        weights = torch.lerp(1 / (1.1 - land.mean()), 1 / (0.1 + land.mean()), land)
+        # Holding back a murky picture is the worse mistake, and a recogniser is sure enough to lean away from it.
+        leaning = 1.2 if self.network.recogniser else 0
+        return functional.binary_cross_entropy_with_logits(need - leaning, 1 - land, weights)
+
+    def compare(self, corrections: Corrections, batch: Batch) -> Losses:
+        return correction_losses(corrections, batch, self.settings)
 
     def restore(self, raw: Image) -> Image:
-        inputs = {name: self.on_device(values[None]) for name, values in network_inputs(thumbnail(raw)).items()}
-        return first_correction([part.contiguous().cpu().numpy() for part in self.network(**inputs)]).apply(raw)
+        corrections = self.network(**{name: self.on_device(each) for name, each in self._inputs(raw).items()})
+        return first_correction({name: part.contiguous().cpu().numpy() for name, part in corrections.items()}).apply(
+            raw
+        )
+
+    def _inputs(self, picture: Image) -> dict[str, Image]:
+        side = self.network.input_size
+        return {name: values[None] for name, values in network_inputs(shrink(picture, side, side)).items()}
 
     def export(self) -> tuple[onnx.ModelProto, Card]:
-        self.network.to(memory_format=torch.contiguous_format)  # type: ignore[call-overload]
-        inputs = {
-            "thumbnail": torch.zeros(1, 3, THUMBNAIL_SIDE, THUMBNAIL_SIDE),
-            "quantiles": torch.zeros(1, 3, len(QUANTILES)),
-            "levels": torch.zeros(1, 3, 4),
-        }
-        sizes = count_parameters(self.network), count_multiply_adds(self.network, *inputs.values())
-        card = Card(self.name, "A fast correction", "correction", parameters=sizes[0], multiply_adds=sizes[1])
-        return to_graph(self.network, inputs, OUTPUTS), card
+        network = self.network.eval().to(memory_format=torch.contiguous_format)  # type: ignore[call-overload]
+        inputs = {name: torch.tensor(each) for name, each in self._inputs(np.zeros((1, 1, 3), np.uint8)).items()}
+        card = Card(
+            "tiny" if (self.name, self.settings.size) == ("natural", "tiny") else self.name,
+            "A fast correction",
+            "correction",
+            data=CREDIT if network.recogniser else "",
+            input_size=network.input_size,
+            parameters=count_parameters(network),
+            multiply_adds=count_multiply_adds(network, *inputs.values()),
+        )
+        return to_graph(network, inputs, list(network(**inputs))), card
 
 
-def _squared_error(result: Tensor, target: Tensor) -> Tensor:
-    return (result - target).square().mean((1, 2, 3))
+def _inputs_of(batch: Batch) -> tuple[Tensor, Tensor, Tensor]:
+    return batch["thumbnail"].contiguous(memory_format=torch.channels_last), batch["quantiles"], batch["levels"]
 
 
 def _one_cycle(progress: float) -> float:

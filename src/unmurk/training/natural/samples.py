@@ -1,182 +1,157 @@
-"""Training examples for the fast models.
+"""Training examples for the fast models: pairs, simulated dives, and pictures that have no reference."""
 
-A correction acts on each pixel alone, so the loss needs no whole picture: an example is the thumbnail that the network
-reads, and a scatter of 7 x 7 windows at the scored size. That is SSIM's own window, at a fiftieth of the cost.
-"""
-
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
-from typing_extensions import Self
 
 from unmurk.evaluation.protocol import resized
-from unmurk.image import Floats, Image, to_float
-from unmurk.media.pairs import Pair, find_pairs
+from unmurk.image import Floats
+from unmurk.media.pairs import Pair, pictures_by_key
 from unmurk.methods.predicted import network_inputs
-from unmurk.render.shrink import THUMBNAIL_SIDE, shrink, surround, thumbnail
+from unmurk.render.shrink import surround, thumbnail
 from unmurk.training.data import Pictures, reference_of
 from unmurk.training.natural.settings import NaturalSettings
-from unmurk.training.natural.teacher import dehazed
+from unmurk.training.natural.variations import recolouring, staged
+from unmurk.training.natural.views import WINDOW, WINDOWS, View
 from unmurk.training.recipe import Recipe, Sample
-from unmurk.water import Water
+from unmurk.water import Dive, clear_hue
 
-WINDOW, WINDOWS = 7, 80
-_UNPAIRED_SHARE, _UNPAIRED_JITTER = 0.2, 0.1
-_WIDTH, _HEIGHT = Recipe.scored_size
-_STEPS = np.arange(WINDOW)
-_CELLS = (np.arange(THUMBNAIL_SIDE, dtype=np.float32) + 0.5) * 2 / THUMBNAIL_SIDE - 1
-_THUMBNAIL_POSITIONS = np.stack(np.meshgrid(_CELLS, _CELLS), axis=2).reshape(-1, 2)
+KINDS = ("paired", "simulated", "unpaired", "well_lit", "land")
+_UNPAIRED_SIZE = 288, 240
 
 
-@dataclass(frozen=True)
-class View:
-    """A crop, and the windows within it."""
+class _Folder:
+    """Pictures by name. A subfolder is drawn from by the root of its size, so a rare kind is not drowned out."""
 
-    crop: tuple[slice, slice]
-    corners: Image
-    mirrored: bool
-    positions: Floats
-    """Of each window's pixels, as x and y from -1 to 1 across the crop."""
+    def __init__(self, folder: str | None) -> None:
+        self.paths = pictures_by_key(Path(folder)) if folder else {}
+        self._listed = list(self.paths.values())
+        sizes = Counter(path.parent for path in self._listed)
+        self._reach = np.cumsum([sizes[path.parent] ** -0.5 for path in self._listed])
 
-    @classmethod
-    def random(cls, rng: np.random.Generator) -> Self:
-        # Mostly near-whole pictures, whose statistics chose the reference; a few close crops show open water.
-        least = 0.25 if rng.random() < 0.1 else 0.7
-        height, width = (int(side * rng.uniform(least, 1)) for side in (_HEIGHT, _WIDTH))
-        top, left = rng.integers(_HEIGHT - height + 1), rng.integers(_WIDTH - width + 1)
-        corners = rng.integers([[height - WINDOW + 1], [width - WINDOW + 1]], size=(2, WINDOWS))
-        y = (corners[0, :, None] + _STEPS.repeat(WINDOW) + 0.5) * 2 / height - 1
-        x = (corners[1, :, None] + np.tile(_STEPS, WINDOW) + 0.5) * 2 / width - 1
-        mirrored = rng.random() < 0.5
-        positions = np.stack([-x if mirrored else x, y], axis=2).astype(np.float32)
-        return cls(np.s_[top : top + height, left : left + width], corners, mirrored, positions)
+    def __bool__(self) -> bool:
+        return bool(self.paths)
 
-    def windows(self, picture: Image) -> Floats:
-        """The windows' pixels, as N x 3."""
-        every = sliding_window_view(picture[self.crop], (WINDOW, WINDOW, 3))
-        return to_float(every[self.corners[0], self.corners[1]].reshape(-1, 3))
-
-    def pixels(self, picture: Image) -> Floats:
-        """The thumbnail's pixels and then the windows', as N x 3, so that one colour change covers both."""
-        small = thumbnail(picture[self.crop], threads=1)[:, :: -1 if self.mirrored else 1]
-        return np.concatenate([small.reshape(-1, 3), self.windows(picture)]).clip(0, 1)
-
-    def pixel_positions(self) -> Floats:
-        """Where each of `pixels` lies, as N x 2."""
-        return np.concatenate([_THUMBNAIL_POSITIONS, self.positions.reshape(-1, 2)])
+    def draw(self, rng: np.random.Generator) -> Path:
+        return self._listed[np.searchsorted(self._reach, rng.random() * self._reach[-1])]
 
 
 class Samples:
-    def __init__(self, pairs: Sequence[Pair], settings: NaturalSettings, *, whole: bool = False) -> None:
-        """With `whole`, examples also carry the reference's thumbnail."""
-        self.pairs, self.settings, self.whole = list(pairs), settings, whole
-        self.pictures = Pictures(partial(resized, width=_WIDTH, height=_HEIGHT))
-        self.taught = Pictures(_taught)
-        self.clear, self.murky = _by_folder(settings.clear), _by_folder(settings.murky)
-        self._degradations: dict[Path, Floats] = {}
+    def __init__(self, pairs: Sequence[Pair], settings: NaturalSettings, side: int) -> None:
+        """`side` is the network's input size."""
+        self.pairs, self.settings, self.side = list(pairs), settings, side
+        self.whole = False
+        """Whether pairs also carry a square copy of the reference."""
+        self.large = Pictures(partial(resized, width=Recipe.scored_size[0], height=Recipe.scored_size[1]))
+        self.small = Pictures(partial(resized, width=_UNPAIRED_SIZE[0], height=_UNPAIRED_SIZE[1]))
+        self.land, self.murky, self.well_lit = map(_Folder, (settings.clear, settings.murky, settings.well_lit))
+        by_stem = {path.stem: path for path in _Folder(settings.masks).paths.values()}
+        self.masks = {path: by_stem[path.stem] for path in self.murky.paths.values() if path.stem in by_stem}
+        self._masked = list(self.masks)
+        shares: dict[Callable[[np.random.Generator], Sample], float] = {
+            self._simulated: settings.simulated,
+            self._unpaired: settings.unpaired * bool(self.murky),
+            self._land: settings.unchanged * bool(self.land),
+            self._well_lit: 0.06 * bool(self.well_lit),
+        }
+        self.uses_pairs = sum(shares.values()) < 0.999
+        shares[self._paired] = max(0, 1 - sum(shares.values()))
+        self._makers, self._reach = list(shares), np.cumsum(list(shares.values()))
 
     def __call__(self, rng: np.random.Generator) -> Sample:
-        settings, view = self.settings, View.random(rng)
-        pair = self.pairs[rng.integers(len(self.pairs))]
-        reference = self.pictures[reference_of(pair)]
-        needed = rng.random() >= settings.unchanged
-        paired = needed and not (self.murky and rng.random() < _UNPAIRED_SHARE)
-        source = _drawn(self.murky, rng) if needed and not paired else pair.raw
-        kind = rng.random()
-        if not needed:
-            if self.clear and kind < 0.6:
-                reference = self.pictures[_drawn(self.clear, rng)]
-            pixels = _varied(view.pixels(reference), rng, 0.06 if kind < 0.6 else 0.02)
-        elif not paired:
-            pixels = _varied(view.pixels(self.pictures[source]), rng, _UNPAIRED_JITTER)
-        elif kind < settings.simulated:
-            pixels = _submerged(view.pixels(reference), view, rng)
-        elif kind < settings.simulated + settings.transplanted:
-            degradation = self._degradation(self.pairs[rng.integers(len(self.pairs))])
-            pixels = (view.pixels(reference) @ degradation[:3] + degradation[3]).clip(0, 1)
+        return self._makers[np.searchsorted(self._reach, rng.random() * self._reach[-1], "right")](rng)
+
+    def for_gate(self, rng: np.random.Generator) -> Sample:
+        """Only whether a picture is under water. Half are not."""
+        kind, view = rng.random(), View.random(rng, close=0.3)
+        if kind < 0.5:
+            square = view.square(self.small[self.land.draw(rng)], self.side)
+        elif kind < 0.63 or not (self.murky or self.uses_pairs):
+            # The same scenes on both sides show that the water decides, and not the subject.
+            square = view.square(self.small[self.land.draw(rng)], self.side)
+            square = Dive.random(rng, square, lamps=0).photograph(square)
         else:
-            pixels = _varied(view.pixels(self.pictures[source]), rng, settings.jitter)
-        if needed and rng.random() < (0.05 if paired else 0.3):
-            pixels = _starved_of_red(pixels, rng)
-        target = view.pixels(reference) if self.whole else view.windows(reference)
-        if paired and rng.random() < settings.lamp_lit:
-            light = _lamp(view, rng)
-            # The target keeps a trace of the falloff: a lamp-lit scene made even would look false.
-            pixels, target = pixels * light, target * light[-len(target) :] ** 0.3
-        small = pixels[: THUMBNAIL_SIDE**2].reshape(THUMBNAIL_SIDE, THUMBNAIL_SIDE, 3)
-        sample = network_inputs(small) | {
-            "surround": surround(small)[None],
-            "positions": view.positions,
-            "raw": _planes(pixels[THUMBNAIL_SIDE**2 :]),
-            "reference": _planes(target[-WINDOWS * WINDOW**2 :]),
-            "needed": np.array(needed, np.float32),
-            "paired": np.array(paired, np.float32),
-        }
-        if settings.teacher:
-            sample["taught"] = _planes(view.windows(self.taught[source]))
+            paired = self.uses_pairs and (kind < 0.69 or not self.murky)
+            path = self.pairs[rng.integers(len(self.pairs))].raw if paired else self.murky.draw(rng)
+            square = view.square(self.small[path], self.side)
+            square = recolouring(rng, square, 0.05)(square)
+        return network_inputs(square) | {"land": np.array(kind < 0.5, np.float32)}
+
+    def _paired(self, rng: np.random.Generator) -> Sample:
+        pair, view = self.pairs[rng.integers(len(self.pairs))], View.random(rng)
+        reference = view.cropped(self.large[reference_of(pair)])
+        jitter = self.settings.jitter * (rng.random() < 0.6)
+        sample = self._real("paired", view, pair.raw, rng, jitter)
+        sample["target"] = _planes(view.windows(reference))
         if self.whole:
-            sample["whole_reference"] = target[: THUMBNAIL_SIDE**2].T.reshape(sample["thumbnail"].shape)
+            sample["whole_target"] = _planes(view.square(self.large[reference_of(pair)], self.side))
         return sample
 
-    def _degradation(self, pair: Pair) -> Floats:
-        """The 4 x 3 affine map from a pair's reference to its raw picture."""
-        if pair.raw not in self._degradations:
-            raw, clear = (shrink(self.pictures[path], 32, 32).reshape(-1, 3) for path in (pair.raw, reference_of(pair)))
-            # Channels of one picture move together, so a ridge keeps the map valid for another picture's colours.
-            spread = np.cov(np.hstack([clear, raw]).T)
-            prior = np.diag(np.sqrt(spread.diagonal()[3:] / (spread.diagonal()[:3] + 1e-4)))
-            matrix = np.linalg.solve(spread[:3, :3] + 0.005 * np.eye(3), spread[:3, 3:] + 0.005 * prior)
-            self._degradations[pair.raw] = np.vstack([matrix, raw.mean(0) - clear.mean(0) @ matrix]).astype(np.float32)
-        return self._degradations[pair.raw]
+    def _unpaired(self, rng: np.random.Generator) -> Sample:
+        masked = self._masked and rng.random() < 0.4
+        path = self._masked[rng.integers(len(self._masked))] if masked else self.murky.draw(rng)
+        jitter = self.settings.jitter * (rng.random() < 0.6)
+        return self._real("unpaired", View.random(rng, close=0.3), path, rng, jitter)
+
+    def _land(self, rng: np.random.Generator) -> Sample:
+        return self._real("land", View.random(rng, close=0.3), self.land.draw(rng), rng, 0)
+
+    def _well_lit(self, rng: np.random.Generator) -> Sample:
+        return self._real("well_lit", View.random(rng, close=0.3), self.well_lit.draw(rng), rng, 0)
+
+    def _real(self, kind: str, view: View, path: Path, rng: np.random.Generator, jitter: float) -> Sample:
+        picture = (self.large if kind == "paired" else self.small)[path]
+        crop, square = view.cropped(picture), view.square(picture, self.side)
+        if kind != "paired":
+            view = view.seeking_red(square)
+        raw = view.windows(crop)
+        if jitter:
+            recolour = recolouring(rng, square, jitter)
+            square, raw = recolour(square), recolour(raw)
+        sample = self._sample(kind, square, raw, view.positions(crop))
+        if path in self.masks:
+            sample["water"] = view.windows(view.cropped(self.small[self.masks[path]]))[None, ..., 0]
+        return sample
+
+    def _simulated(self, rng: np.random.Generator) -> Sample:
+        view, source = View.random(rng, close=0.4), rng.random()
+        dry = bool(self.land) and (source < 0.6 or not (self.well_lit or self.uses_pairs))
+        if dry or (self.well_lit and (source < 0.88 or not self.uses_pairs)):
+            path = (self.land if dry else self.well_lit).draw(rng)
+        else:
+            path = reference_of(self.pairs[rng.integers(len(self.pairs))])
+        plain = rng.random() < 0.17
+        clear = staged(rng, view.square(self.small[path], self.side), plain=plain)
+        lamps = self.settings.lamp_lit * (2 if plain else 1)
+        dive = Dive.random(rng, clear, open_water=0.25 if plain else 0.6, lamps=lamps)
+        square = dive.photograph(clear)
+        view = view.seeking_red(square)
+        noise = rng.standard_normal((WINDOWS, WINDOW**2, 3), np.float32) * rng.uniform(0.001, 0.006)
+        sample = self._sample("simulated", square, (view.windows(square) + noise).clip(0, 1), view.positions(square))
+        sample["target"] = _planes(view.windows(dive.ideal(clear, square)))
+        if dry or plain:  # The other scenes hold water of their own.
+            sample["water"] = view.windows(dive.openness)[None]
+        return sample
+
+    def _sample(self, kind: str, square: Floats, raw: Floats, positions: Floats) -> Sample:
+        """Its target is the picture itself, and its share of open water is -1, for unknown."""
+        square = np.ascontiguousarray(square)
+        small = thumbnail(square, threads=1)
+        sample = network_inputs(square, small) | {name: np.array(name == kind, np.float32) for name in KINDS}
+        if self.whole:
+            sample["whole_target"] = sample["thumbnail"]
+        return sample | {
+            "surround": surround(small)[None],
+            "positions": positions,
+            "raw": _planes(raw),
+            "target": _planes(raw),
+            "hue": _planes(clear_hue(raw.mean(1, keepdims=True))),
+            "water": np.full((1, WINDOWS, WINDOW**2), -1, np.float32),
+        }
 
 
-def _taught(picture: Image) -> Image:
-    return dehazed(resized(picture, _WIDTH, _HEIGHT))
-
-
-def _by_folder(folder: str | None) -> list[list[Path]]:
-    groups: dict[Path, list[Path]] = {}
-    for pair in find_pairs(folder).pairs if folder else ():
-        groups.setdefault(pair.raw.parent, []).append(pair.raw)
-    return list(groups.values())
-
-
-def _drawn(groups: list[list[Path]], rng: np.random.Generator) -> Path:
-    """Each subfolder is as likely as another, so that a rare kind of water is not drowned out."""
-    group = groups[rng.integers(len(groups))]
-    return group[rng.integers(len(group))]
-
-
-def _planes(windows: Floats) -> Floats:
-    return np.ascontiguousarray(windows.T).reshape(3, WINDOWS, WINDOW**2)
-
-
-def _varied(pixels: Floats, rng: np.random.Generator, amount: float) -> Floats:
-    """Another exposure and white balance: more often darker, since brightening would clip."""
-    log_gain = amount * (rng.normal(0, 0.5, 3) + 0.7 - rng.exponential(1.5))
-    return (pixels @ np.diag(np.exp(log_gain).astype(np.float32))).clip(0, 1)
-
-
-def _starved_of_red(pixels: Floats, rng: np.random.Generator) -> Floats:
-    """Deeper water: a camera's colour matrix takes green and blue from the little red that is left, until it clips."""
-    matrix = np.eye(3, dtype=np.float32)
-    matrix[:, 0] = rng.uniform(0.3, 1), -rng.uniform(0, 0.3), -rng.uniform(0, 0.2)
-    matrix[1, 1] = rng.uniform(0.7, 1)
-    return (pixels @ matrix).clip(0, 1)
-
-
-def _submerged(pixels: Floats, view: View, rng: np.random.Generator) -> Floats:
-    """Under random water, on a sloping bed that falls away towards the top."""
-    slope = np.array([rng.normal(0, 0.2), -rng.uniform(0, 0.6)], np.float32)
-    return Water.random(rng).submerge(pixels, rng.uniform(0.7, 4) * np.exp(view.pixel_positions() @ slope))
-
-
-def _lamp(view: View, rng: np.random.Generator) -> Floats:
-    """The light on each pixel, as N x 1, from a dim lamp aimed near the middle."""
-    offsets = view.pixel_positions() - rng.normal(0, 0.3, 2).astype(np.float32)
-    beam = np.exp(-np.square(offsets) @ np.full(2, rng.uniform(0, 1.5), np.float32))
-    return (rng.uniform(0.35, 1) * (0.15 + 0.85 * beam))[:, None]
+def _planes(pixels: Floats) -> Floats:
+    return np.ascontiguousarray(pixels.transpose(2, 0, 1))

@@ -1,25 +1,26 @@
 """Training `vivid`: CCL-Net's cascade, with a fast model as the first stage and a copy of it as the second."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
+import numpy as np
 import torch
 from accelerate import Accelerator
 from torch import Tensor
 from torch.nn import functional
 
+from unmurk.image import Floats
 from unmurk.media.pairs import Pair
 from unmurk.methods import load
 from unmurk.methods.catalogue import DEFAULT_METHOD
-from unmurk.nets.natural import Corrections, NaturalNet, luma
+from unmurk.nets.renderer import Corrections, luma, render
 from unmurk.nets.vgg import VggFeatures
-from unmurk.training.export import load_weights
 from unmurk.training.losses import contrastive
 from unmurk.training.natural.recipe import NaturalRecipe
-from unmurk.training.natural.samples import Samples
 from unmurk.training.natural.settings import VividSettings
 from unmurk.training.recipe import Batch, Losses
 
-_REFERENCES = ("reference", "whole_reference")
+_SIDE = 64  # Of the pictures that VGG compares.
 
 
 class VividRecipe(NaturalRecipe):
@@ -29,24 +30,29 @@ class VividRecipe(NaturalRecipe):
 
     def __init__(self, settings: VividSettings, pairs: Sequence[Pair], accelerator: Accelerator) -> None:
         super().__init__(settings, pairs, accelerator)
-        self.samples = Samples(pairs, settings, whole=True)
+        self.samples.whole = True
         self.features = VggFeatures(settings.backbone).pretrained().to(accelerator.device)
-        first = settings.start_from or DEFAULT_METHOD
-        self.first_stage = NaturalNet(settings.width, lean=load(first).card.recipe.get("lean", 0.0))
-        load_weights(self.first_stage.requires_grad_(False).to(accelerator.device), first)
+        self.first_stage = load(settings.start_from or DEFAULT_METHOD, threads=1)
 
     def compare(self, corrections: Corrections, batch: Batch) -> Losses:
-        batch = batch | {key: _saturated(batch[key], self.settings.saturation) for key in _REFERENCES}
+        amount = 1 + (self.settings.saturation - 1) * (batch["paired"] + batch["simulated"])[:, None, None, None]
+        batch = batch | {name: _saturated(batch[name], amount) for name in ("target", "whole_target")}
+        losses = super().compare(corrections, batch)
         some = batch["paired"].nonzero()[: self.settings.contrastive_batch, 0]
-        small, surround = batch["thumbnail"][some], batch["surround"][some]
-        raw, positive = (functional.avg_pool2d(each, 2) for each in (small, batch["whole_reference"][some]))
-        anchor = Corrections(*(part[some] for part in corrections)).render_whole(raw, surround)
-        earlier, _, _ = self.first_stage.predict(small, batch["quantiles"][some], batch["levels"][some])
-        # Part of the way to the first stage's result: a negative on top of the anchor would have no direction.
-        negative = torch.lerp(raw, earlier.render_whole(raw, surround), self.settings.negative)
+        if not len(some):
+            return losses
+        small = batch["thumbnail"][some]
+        earlier = np.stack([self._negative(each) for each in small.permute(0, 2, 3, 1).cpu().numpy()])
+        pictures = small, batch["whole_target"][some], self.on_device(earlier).permute(0, 3, 1, 2)
+        raw, positive, negative = (functional.adaptive_avg_pool2d(each, _SIDE) for each in pictures)
+        anchor = render({name: part[some] for name, part in corrections.items()}, raw, batch["surround"][some])
         term = contrastive(self.features, *(2 * each - 1 for each in (anchor, positive, negative)))
-        return super().compare(corrections, batch) | {"contrastive": self.settings.contrast * term}
+        return losses | {"contrastive": self.settings.contrast * term}
+
+    def _negative(self, raw: Floats) -> Floats:
+        """Part of the way to the first stage's result: a negative on top of the anchor would have no direction."""
+        return replace(self.first_stage.analyse(raw), strength=self.settings.negative).apply(raw, threads=1)
 
 
-def _saturated(pictures: Tensor, amount: float) -> Tensor:
+def _saturated(pictures: Tensor, amount: Tensor) -> Tensor:
     return torch.lerp(luma(pictures), pictures, amount).clamp(0, 1)

@@ -56,4 +56,6 @@ def export_uw_cvgan(network: Generator) -> tuple[onnx.ModelProto, Card]:
     )
     model = helper.make_model(graph, opset_imports=encoder.opset_import, ir_version=encoder.ir_version)
     work = count_multiply_adds(network, *pictures.values())
-    return model, Card("uw-cvgan", "UW-CVGAN", "uw-cvgan", parameters=count_parameters(network), multiply_adds=work)
+    return model, Card(
+        "uw-cvgan", "UW-CVGAN", "uw-cvgan", input_size=TILE, parameters=count_parameters(network), multiply_adds=work
+    )

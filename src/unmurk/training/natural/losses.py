@@ -1,0 +1,75 @@
+"""What each kind of example teaches the fast models."""
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from unmurk.nets.natural import WATER_LOGITS
+from unmurk.nets.renderer import Corrections, affine, levelled, luma, sample_maps, toned
+from unmurk.training.losses import ssim_of_windows
+from unmurk.training.natural import penalties
+from unmurk.training.natural.settings import NaturalSettings
+from unmurk.training.natural.views import WINDOW
+from unmurk.training.recipe import Batch, Losses
+
+
+def rendered(corrections: Corrections, batch: Batch) -> tuple[Tensor, Tensor, Tensor]:
+    """The batch's windows: their result, their level before clipping, and the logit that they are open water."""
+    raw, positions = batch["raw"], batch["positions"]
+    # A simulated picture is too small to say how much detail a real one wants.
+    around = torch.lerp(sample_maps(batch["surround"], positions), luma(raw), batch["simulated"][:, None, None, None])
+    level, test = levelled(corrections, raw, around, positions[:, :, WINDOW**2 // 2, None])
+    return toned(corrections, raw, level), level, WATER_LOGITS * (test - 0.5)
+
+
+def correction_losses(corrections: Corrections, batch: Batch, settings: NaturalSettings) -> Losses:
+    raw, target, hue, levels = batch["raw"], batch["target"], batch["hue"], batch["levels"]
+    paired, simulated, unpaired = batch["paired"], batch["simulated"], batch["unpaired"]
+    result, level, logit = rendered(corrections, batch)
+    known = batch["water"] >= 0
+    water = torch.where(known, batch["water"], logit.detach().sigmoid()).mean(3, keepdim=True)
+    real = paired + unpaired
+
+    def cleared(picture: Tensor, among: Tensor) -> Tensor:
+        return torch.lerp(picture, penalties.cleared(picture, hue), settings.water * water * among[:, None, None, None])
+
+    def distance(goal: Tensor) -> Tensor:
+        # The logarithm makes this each picture's PSNR, so that no one bad pair can dominate.
+        error = ((result - goal).square().mean((1, 2, 3)) / 1e-3).log1p()
+        return error + settings.structure * (1 - 0.7 * simulated) * (1 - ssim_of_windows(result, goal).mean((1, 2)))
+
+    weight = 1.2 * paired + simulated + 0.4 * batch["well_lit"] + 0.2 * batch["land"]
+    harm = penalties.false_colour(raw, result) + penalties.lost_tones(raw, level, result, corrections["roll_off"])
+    harm = harm + penalties.uneven_colour(corrections) + 0.4 * penalties.bleached_reds(raw, result)
+    harm = harm + 8 * real * penalties.blotches(raw, result, batch["positions"])
+    losses = {
+        "target": weight * distance(cleared(target, paired)),
+        "hue": 15 * simulated * (_chromaticity(result) - _chromaticity(target)).abs().mean((1, 2, 3)),
+        "guard": settings.guard * harm,
+        "mask": 5
+        * (known * functional.binary_cross_entropy_with_logits(logit, batch["water"].relu(), reduction="none")).mean(
+            (1, 2, 3)
+        ),
+    }
+    if settings.water:
+        losses["water"] = 25 * settings.water * real * penalties.unclear_water(raw, result, hue, water)
+    if settings.neutral:
+        losses["cast"] = settings.neutral * unpaired * penalties.cast_left(raw, result, water)
+    if settings.lively:
+        losses["dullness"] = settings.lively * unpaired * penalties.dullness(raw, result, water)
+        losses["faded"] = settings.lively * (paired + 0.6 * simulated) * penalties.faded(result, target)
+    if settings.anchor:
+        # Which look a reference has is partly chance. Counting the levels stretch as a second reference says so,
+        # where the network would otherwise learn each pair's luck by heart.
+        stretched = affine(levels[..., :3], levels[..., 3], raw).clamp(0, 1)
+        enough = ((luma(stretched).std((1, 2, 3)) - 0.15) / 0.06).clamp(0, 1)
+        bright = ((stretched.mean((1, 2, 3)) - 0.2) / 0.12).clamp(0, 1)
+        _, green, blue = raw.mean((2, 3)).unbind(1)
+        enough = enough * ((blue / (green + 0.01) - 0.6) / 0.2).clamp(0, 1)  # It leaves yellow water yellow.
+        losses["levels"] = settings.anchor * real * enough * bright * distance(cleared(stretched, real))
+    return {name: each.mean() for name, each in losses.items()}
+
+
+def _chromaticity(pictures: Tensor) -> Tensor:
+    means = pictures.mean(3, keepdim=True)
+    return means / (means.sum(1, keepdim=True) + 0.15)

@@ -1,0 +1,64 @@
+"""Ways to make more of few pictures. All take and give H x W x 3 floats in 0..1."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from unmurk.image import LUMA, Floats
+from unmurk.water.camera import mixed
+from unmurk.water.dive import smooth_noise
+
+_SAND = np.array([1.08, 1.0, 0.84])
+_YELLOW = np.array([1.25, 1.0, 0.3])
+
+
+def recolouring(rng: np.random.Generator, picture: Floats, amount: float) -> Callable[[Floats], Floats]:
+    """Another exposure, white balance and haze for an underwater `picture`, to apply to any of its pixels."""
+    # More often darker, since brightening would clip.
+    matrix = np.diag(np.exp(amount * (rng.normal(0, 0.7, 3) + 0.7 - rng.exponential(1.5))))
+    bias = np.zeros(3)
+    mean = picture[::8, ::8].mean((0, 1))
+    if rng.random() < 4 * amount:
+        haze = rng.uniform(0, 0.45)
+        matrix, bias = matrix * (1 - haze), haze * matrix @ mean
+    kind = rng.random()
+    if kind < amount:  # Deeper: the camera's matrix takes green and blue from the little red that is left.
+        matrix[0] = matrix[0, 0] * np.array([rng.uniform(0.4, 1), -rng.uniform(0, 0.25), -rng.uniform(0, 0.15)])
+        bias[0] = 0
+    elif kind < 1.6 * amount:
+        gains = (_YELLOW * rng.uniform([0.55, 1, 0.5], [0.85, 1, 2]) * mean[1] / (mean + 0.02)).clip(0.1, 1.6)
+        matrix, bias = gains[:, None] * matrix, gains * bias
+    return lambda pixels: (mixed(matrix, pixels) + bias.astype(np.float32)).clip(0, 1)
+
+
+def staged(rng: np.random.Generator, picture: Floats, *, plain: bool) -> Floats:
+    """A clear picture as a scene for simulated water: well exposed, nearly neutral, and bare sand or mud if `plain`."""
+    sampled = picture[::4, ::4].reshape(-1, 3)
+    mean = sampled.mean(0) + 0.02
+    # Nobody could tell a scene's own overall colour from a cast, so little of it is left to be guessed.
+    matrix = np.diag((_SAND**0.7 * (mean @ LUMA) / mean) ** rng.uniform(0.4, 0.9))
+    if plain:
+        matrix += rng.uniform(0.6, 1) * (np.outer(_SAND ** rng.uniform(0.2, 1.6), LUMA) - matrix)
+    sampled = sampled @ matrix.T
+    black, white = np.quantile(sampled @ LUMA, 0.004) - 0.02, np.quantile(sampled.max(1), 0.992)
+    span = max(white - black, 0.4) / 0.97
+    scene = ((mixed(matrix, picture) - float(black)) / float(span)).clip(1e-4, 1)
+    brightness = float(np.clip(((sampled @ LUMA).mean() - black) / span, 0.1, 0.9))
+    scene **= float(np.clip(np.log(0.48) / np.log(brightness), 0.5, 2) ** 0.7)
+    if plain:
+        scene += rng.uniform(0, 0.85) * ((0.55 * _SAND).astype(np.float32) - scene)
+    if rng.random() < 0.35:
+        _scatter_things(rng, scene)
+    return scene
+
+
+def _scatter_things(rng: np.random.Generator, scene: Floats) -> None:
+    """Small things of strong colour or plain white, like sea stars, laser dots and divers' gear."""
+    for _ in range(rng.integers(1, 9)):
+        height, width = rng.integers(4, len(scene) // 5, 2)
+        top, left = rng.integers(np.subtract(scene.shape[:2], (height, width)))
+        colours = (0.9, 0.1, 0.1), (0.95, 0.45, 0.1), (0.95, 0.85, 0.15), (0.95, 0.95, 0.95), rng.random(3)
+        colour = (colours[rng.integers(len(colours))] * rng.uniform(0.8, 1, 3)).astype(np.float32)
+        patch = scene[top : top + height, left : left + width]
+        inside = smooth_noise(rng, height, width, 3) > -0.5
+        patch[inside] = colour * (0.75 + 0.25 * patch[inside][:, 1:2])
