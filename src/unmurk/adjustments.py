@@ -12,7 +12,7 @@ Colour = tuple[float, float, float]
 class Adjustments:
     """What the user adds to a method's correction. The defaults add nothing."""
 
-    strength: float = option(1.0, "From 0, which returns the input, to 1.", between=(0, 1))
+    strength: float = option(1.0, "How much of the method's correction: from 0, which is none, to 1.", between=(0, 1))
     warmth: float = option(0.0, "From -1 (cooler) to 1 (warmer).", between=(-1, 1))
     grey: Colour | None = option(
         None,
@@ -21,6 +21,17 @@ class Adjustments:
         alias="gray",
     )
     always: bool = option(False, "Correct a picture even if it does not look underwater.")
+    exposure: float = option(0.0, "From -3 to 3 stops.", between=(-3, 3), unit="stops")
+    water: float = option(0.5, "Open water, from 0 (grey) to 1 (clear blue); 0.5 is the model's own.", between=(0, 1))
+    contrast: float = option(0.0, "From -1 (flatter) to 1 (punchier).", between=(-1, 1), group="Light")
+    highlights: float = option(
+        0.0, "From -1 (recover bright parts) to 1 (lighten them).", between=(-1, 1), group="Light"
+    )
+    shadows: float = option(0.0, "From -1 (darker shadows) to 1 (lighter).", between=(-1, 1), group="Light")
+    blacks: float = option(0.0, "From -1 (deeper blacks) to 1 (lifted).", between=(-1, 1), group="Light")
+    tint: float = option(0.0, "From -1 (greener) to 1 (more magenta).", between=(-1, 1), group="Colour")
+    saturation: float = option(0.0, "From -1 (grey) to 1 (twice the colour).", between=(-1, 1), group="Colour")
+    clarity: float = option(0.0, "Local contrast, from -1 (softer) to 1 (crisper).", between=(-1, 1), group="Detail")
 
     def __post_init__(self) -> None:
         if self.grey is not None:

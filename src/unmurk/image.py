@@ -9,6 +9,7 @@ from unmurk.errors import UsageError
 
 Image: TypeAlias = NDArray[Any]
 Floats: TypeAlias = NDArray[np.float32]
+Mask: TypeAlias = NDArray[np.bool_]
 
 LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 

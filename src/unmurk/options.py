@@ -8,9 +8,19 @@ from unmurk.errors import UsageError
 Value = TypeVar("Value")
 
 
-def option(default: Value, about: str, *, between: tuple[float, float] | None = None, alias: str = "") -> Value:
-    """A field with its line of help, the range of its number or numbers, and another name for its flag."""
-    return field(default=default, metadata={"about": about, "between": between, "alias": alias})
+def option(
+    default: Value,
+    about: str,
+    *,
+    between: tuple[float, float] | None = None,
+    alias: str = "",
+    group: str = "",
+    unit: str = "",
+) -> Value:
+    """A field with its line of help, the range of its numbers, another name for its flag, and its slider's heading."""
+    return field(
+        default=default, metadata={"about": about, "between": between, "alias": alias, "group": group, "unit": unit}
+    )
 
 
 def check_range(kind: Any, name: str, value: Any) -> None:

@@ -1,5 +1,6 @@
 import shutil
 import subprocess
+from pathlib import Path
 
 import numpy as np
 import PIL.Image
@@ -7,6 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import unmurk
 from unmurk import Correction, UnmurkError
 
 
@@ -49,3 +51,9 @@ def test_ffmpeg_applies_the_cube_as_unmurk_applies_the_correction(tmp_path, scen
     subprocess.run(command, cwd=tmp_path, check=True)
     with PIL.Image.open(tmp_path / "out.png") as result:
         assert np.abs(np.asarray(result, int) - correction.apply(scene())).max() <= 2
+
+
+def test_a_version_1_look_renders_as_the_release_rendered_it(pattern):
+    stored = Path(__file__).with_name("stored")
+    result = unmurk.enhance(pattern, correction=stored / "version-1.json")
+    assert np.abs(result - np.asarray(PIL.Image.open(stored / "version-1.png"), int)).max() <= 1

@@ -26,6 +26,11 @@ def random_correction(seed, grid=(5, 7)):
         rng.normal(0, 0.05, (*grid, 3)),
         rng.random((*grid, 1)),
         rng.choice([1.0, 0.6]),
+        rng.normal(0.1, 1, (*grid, 4)),
+        rng.normal(0, 0.2, (3, 3)),
+        rng.normal(0, 0.05, 3),
+        rng.choice([0, 0.2, 0.5]),
+        rng.random(),
     )
 
 
@@ -34,8 +39,14 @@ def by_the_formula(correction, picture):
         return cv2.resize(np.ascontiguousarray(grid), picture.shape[1::-1]).reshape(*picture.shape[:2], -1)
 
     detail = (picture @ LUMA)[..., None] - stretched(surround(thumbnail(picture)))
-    level = (picture @ correction.matrix.T + correction.bias) * stretched(correction.gain)
-    level += stretched(correction.offset) + stretched(correction.detail) * detail
+    water = (stretched(correction.water_test) * np.dstack([picture, np.ones_like(detail)])).sum(2, keepdims=True)
+    water, bend = water.clip(0, 1) ** 2 * (3 - 2 * water.clip(0, 1)), correction.roll_off
+    mixed = picture @ correction.matrix.T + correction.bias
+    mixed += water * (picture @ correction.water_matrix.T + correction.water_bias)
+    level = mixed * stretched(correction.gain) + stretched(correction.offset) + stretched(correction.detail) * detail
+    level += correction.keep_white * (10 * picture.min(2, keepdims=True) - 9).clip(0, 1) ** 2 * (1 + bend - level)
+    level = level.clip(0, 1 + bend)
+    level -= np.maximum(level - 1 + bend, 0) ** 2 / (4 * bend or 1)
     toned = (basis(level.clip(0, 1)) * correction.curve).sum(-1).clip(0, 1)
     return picture + correction.strength * (toned - picture)
 

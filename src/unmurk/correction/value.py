@@ -11,26 +11,29 @@ from numpy.typing import ArrayLike
 from typing_extensions import Self
 
 from unmurk.adjustments import Adjustments
-from unmurk.correction.curves import STRAIGHT, TO_POLYNOMIAL
+from unmurk.correction.curves import STRAIGHT
+from unmurk.correction.program import as_program
 from unmurk.errors import UsageError
 from unmurk.image import LUMA, Floats, Image, as_stored, check_image
 from unmurk.options import check_range
-from unmurk.render.kernel import Program, correct_rgb
-from unmurk.render.shrink import shrink, surround, thumbnail
+from unmurk.render.grade import BRIGHTEST_TONE
+from unmurk.render.kernel import correct_rgb
+from unmurk.render.shrink import shrink, thumbnail
+from unmurk.render.tiles import Program
 
 _FULL_WARMTH = np.array([0.14, 0.01, -0.16], np.float32)
 _STRONGEST_GREY_GAIN = 4
 _GREY_SIDE, _GREY_REACH = 32, 0.002
 
 
-def _part(neutral: ArrayLike, *, since: int = 1) -> Any:
-    """A field, given by the value that changes nothing: one number is a share from 0 to 1, and 1 x 1 x n is a map.
+def _part(neutral: ArrayLike, *, since: int = 1, between: tuple[float, float] = (0, 1)) -> Any:
+    """A field, given by the value that changes nothing: one number lies `between` two others, and 1 x 1 x n is a map.
 
     `since` is the first version of a saved look that has it.
     """
     values = np.asarray(neutral, np.float32)
     values.flags.writeable = False
-    return field(default_factory=lambda: values, metadata={"neutral": values, "since": since})
+    return field(default_factory=lambda: values, metadata={"neutral": values, "since": since, "between": between})
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,10 +47,11 @@ class Correction:
         level  = mixed * gain + offset + detail * (luma(x) - blurred luma around x)
         level += keep_white * clip(10 * min(x) - 9) ** 2 * (1 + roll_off - level)
         toned  = clip(curve(rolled(level)))
-        result = clip(balance @ (x + strength * (toned - x)))
+        result = graded(x + strength * (toned - x))
 
     smoothstep(t) is 3 t^2 - 2 t^3 for t clipped to 0..1. With r for `roll_off`, and v clipped to 0..1 + r,
-    rolled(v) is v - max(v - 1 + r, 0) ** 2 / (4 r).
+    rolled(v) is v - max(v - 1 + r, 0) ** 2 / (4 r). Grading applies the fields from `recovery` on, in their order,
+    and then moves a colour that is out of range towards grey.
     """
 
     matrix: Floats = _part(np.eye(3))
@@ -68,8 +72,16 @@ class Correction:
     """Levels bend from this far below white, and reach it this far above. 0 clips."""
     keep_white: float = _part(0, since=2)
     """How firmly the original's white stays white, whatever the colour map would make of it."""
+    recovery: float = _part(0, since=2)
+    """The share that is given back of what rolling off and clipping took."""
+    water_balance: Floats = _part(np.zeros((3, 3)), since=2)
+    """Open water gains this matrix times its colour."""
     balance: Floats = _part(np.eye(3), since=2)
-    """Acts on the whole result, at any strength."""
+    exposure: float = _part(0, since=2, between=(-8, 8))
+    """In stops of linear light."""
+    tones: Floats = _part(np.linspace(0, BRIGHTEST_TONE, 129), since=2)
+    """What brightness, from black to twice white, becomes."""
+    clarity: float = _part(0, since=2, between=(-2, 2))
 
     def __post_init__(self) -> None:
         grid = max(np.shape(getattr(self, name))[:2] for name in MAPS)
@@ -81,8 +93,8 @@ class Correction:
                     values = np.broadcast_to(values, shape)
             if values.shape != shape or values.ndim != neutral.ndim or values.size == 0:
                 raise UsageError(f"a correction's {name} must have shape {shape}, got {values.shape}")
-            if not shape and not 0 <= values <= 1:
-                raise UsageError(f"{name} must be between 0 and 1, got {getattr(self, name)}")
+            if not shape:
+                check_range(self, name, getattr(self, name))
             if not np.isfinite(values).all():
                 raise UsageError(f"a correction's {name} must be finite")
             object.__setattr__(self, name, values if shape else float(getattr(self, name)))
@@ -90,56 +102,52 @@ class Correction:
     def apply(self, image: Image, *, threads: int | None = None, small: Floats | None = None) -> Image:
         """A corrected copy of `image`, with its shape and dtype. `small` is its thumbnail, if you have it."""
         check_image(image)
-        if self.strength == 0 and not self._is_balanced:
+        if self.strength == 0 and not self.is_graded:
             return image.copy()
-        if small is None and self.detail.any():
+        if small is None and (self.clarity or self.detail.any()):
             small = thumbnail(image, threads)
         return correct_rgb(image, self.program(small), threads)
 
     @property
-    def _is_balanced(self) -> bool:
-        return not np.array_equal(self.balance, NEUTRAL["balance"])
+    def is_graded(self) -> bool:
+        return any((getattr(self, name) != NEUTRAL[name]).any() for name in _GRADE)
 
     def program(self, small: Floats | None) -> Program:
         """This correction as the kernel reads it, for the picture whose thumbnail is `small` (None: no detail)."""
-        detail = self.detail if small is not None else np.zeros_like(self.detail)
-        return Program(
-            tuple(map(tuple, np.column_stack([self.matrix, self.bias]))),
-            tuple(map(tuple, np.column_stack([self.water_matrix, self.water_bias]))),
-            tuple(map(tuple, self.curve @ TO_POLYNOMIAL)),
-            np.float32(self.strength),
-            np.float32(self.roll_off),
-            np.float32(self.keep_white),
-            tuple((*row, np.float32(0)) for row in self.balance),
-            self._is_balanced,
-            np.concatenate([self.gain, self.offset, detail, self.water_test], axis=2).transpose(2, 0, 1).copy(),
-            np.zeros((1, 1, 1), np.float32) if small is None else surround(small)[None].copy(),
-        )
+        return as_program(self, small)
 
     def with_strength(self, strength: float) -> Self:
         """Blend with the identity: 1 keeps this correction, 0 returns the input."""
         check_range(Adjustments, "strength", strength)
         if strength == 1:
             return self
-        balance: Image = NEUTRAL["balance"] + strength * (self.balance - NEUTRAL["balance"])
-        return replace(self, strength=self.strength * strength, balance=balance)
+        faded: dict[str, Any] = {
+            name: NEUTRAL[name] + strength * (getattr(self, name) - NEUTRAL[name]) for name in _GRADE
+        }
+        return replace(self, strength=self.strength * strength, **faded)
+
+    def balanced(self, matrix: ArrayLike) -> Self:
+        """With its result's colours mixed by a further 3 x 3 matrix."""
+        return replace(self, balance=np.asarray(matrix, np.float32) @ self.balance)
 
     def with_warmth(self, warmth: float) -> Self:
         """Shift the result towards amber (up to 1) or blue (down to -1), at the same brightness."""
         check_range(Adjustments, "warmth", warmth)
-        gains = 1 + warmth * _FULL_WARMTH
-        return replace(self, balance=np.diag(gains / (gains @ LUMA)) @ self.balance) if warmth else self
+        return self.balanced(at_one_brightness(1 + warmth * _FULL_WARMTH)) if warmth else self
 
     def with_grey(self, colour: ArrayLike, image: Image | None = None) -> Self:
         """Make `colour` (R, G, B of the original, in 0..1) come out grey: where `image` shows it, if given."""
         flat = np.full((_GREY_SIDE, _GREY_SIDE, 3), colour, np.float32)
         weights = None if image is None else nearness(shrink(image, _GREY_SIDE, _GREY_SIDE, 1), flat)
-        shown = np.average(self.apply(flat, threads=1, small=flat).reshape(-1, 3), axis=0, weights=weights)
+        untoned = replace(
+            self, exposure=0, tones=NEUTRAL["tones"]
+        )  # They come after the balance, and keep a grey grey.
+        shown = np.average(untoned.apply(flat, threads=1, small=flat).reshape(-1, 3), axis=0, weights=weights)
         luma = shown @ LUMA + 1e-5
         gains = np.minimum(luma / (shown + 1e-5), _STRONGEST_GREY_GAIN)
         # A channel with too little left to amplify is made up from the luma.
         to_grey = np.diag(gains) + np.outer(1 - gains * (shown + 1e-5) / luma, LUMA)
-        return replace(self, balance=to_grey @ self.balance)
+        return self.balanced(to_grey)
 
     def blend(self, other: "Correction", share: float) -> Self:
         """Move `share` (0 to 1) of the way to `other`. Their maps must have one size, or be 1 x 1."""
@@ -150,8 +158,7 @@ class Correction:
         parts: dict[str, Any] = {
             name: getattr(self, name) + share * (getattr(end, name) - getattr(start, name)) for name in NEUTRAL
         }
-        shares = {name: min(max(part, 0), 1) for name, part in parts.items() if not NEUTRAL[name].ndim}
-        return type(self)(**parts | shares)
+        return type(self)(**parts | {name: min(max(parts[name], low), high) for name, (low, high) in LIMITS.items()})
 
     def with_maps(self, change: Callable[[Floats], Floats]) -> Self:
         """With each map passed through `change`."""
@@ -159,9 +166,9 @@ class Correction:
         return replace(self, **changed)
 
     def global_part(self) -> Self:
-        """The same for every pixel: the maps averaged, and no detail."""
+        """The same for every pixel: the maps averaged, and no local contrast."""
         averaged = self.with_maps(lambda values: values.mean(axis=(0, 1), keepdims=True))
-        return replace(averaged, detail=NEUTRAL["detail"])
+        return replace(averaged, detail=NEUTRAL["detail"], clarity=0)
 
     def for_orientation(self, orientation: int) -> Self:
         """Turn a correction made for an upright picture to fit pixels stored with that EXIF orientation."""
@@ -181,6 +188,11 @@ class Correction:
         return load(Path(path))
 
 
+def at_one_brightness(gains: Image) -> Image:
+    """The matrix of three gains, scaled so that a grey keeps its luma."""
+    return np.diag(gains / (gains @ LUMA))
+
+
 def nearness(picture: Floats, colour: ArrayLike) -> Floats:
     """A weight for each pixel, in a row: 1 for the one nearest to `colour`, and next to nothing for unlike ones."""
     distance = np.square(picture - np.asarray(colour, np.float32)).sum(axis=2).ravel()
@@ -190,3 +202,6 @@ def nearness(picture: Floats, colour: ArrayLike) -> Floats:
 NEUTRAL: dict[str, Floats] = {part.name: part.metadata["neutral"] for part in fields(Correction)}
 """Each field's value in `Correction()`, which also gives its shape."""
 MAPS = tuple(name for name, neutral in NEUTRAL.items() if neutral.ndim == 3)
+LIMITS = {part.name: part.metadata["between"] for part in fields(Correction) if not NEUTRAL[part.name].ndim}
+"""The range of each field that is one number."""
+_GRADE = tuple(NEUTRAL)[list(NEUTRAL).index("recovery") :]

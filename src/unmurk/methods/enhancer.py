@@ -9,11 +9,11 @@ from unmurk.card import MAX_INPUT_SIZE, Card
 from unmurk.correction import Correction
 from unmurk.correction.value import MAPS
 from unmurk.errors import UsageError
-from unmurk.image import Floats, Image, as_stored, check_image, size_within, to_float
+from unmurk.image import Floats, Image, Mask, as_stored, check_image, size_within, to_float
 from unmurk.methods.analysis import Analysis
 from unmurk.render.shrink import THUMBNAIL_SIDE, shrink
 from unmurk.scene.surround import find_scene
-from unmurk.scene.value import Mask, Scene
+from unmurk.scene.value import Scene
 from unmurk.scene.view import View
 from unmurk.threads import thread_count
 
@@ -108,7 +108,7 @@ class SavedLook(Enhancer):
         # Its maps describe the lamps and the sensor, which neither turn with the orientation nor move with a border.
         if any(getattr(self.correction, name).shape[:2] != (1, 1) for name in MAPS):
             view = replace(view, scene=view.scene.unboxed())
-        return Analysis(self.correction, view.scene, small=view.thumbnail if self.correction.detail.any() else None)
+        return Analysis(self.correction, view.scene, small=view.thumbnail)
 
 
 class ImageToImage(Enhancer):

@@ -6,14 +6,14 @@ from math import isfinite
 from typing import Any
 
 from unmurk.errors import UsageError
-from unmurk.image import Image, check_image
+from unmurk.image import Image, Mask, check_image
 from unmurk.methods.analysis import Analysis
 from unmurk.methods.catalogue import DEFAULT_METHOD, Method
 from unmurk.methods.steady import SteadyMethod
 from unmurk.pipeline.treatment import Treatment
 from unmurk.planes import Planes
 from unmurk.scene.steady import SteadyScene
-from unmurk.scene.value import Mask, Scene
+from unmurk.scene.value import Scene
 from unmurk.scene.view import View
 
 

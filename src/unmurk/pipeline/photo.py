@@ -7,7 +7,7 @@ import numpy as np
 
 from unmurk.adjustments import Adjustments
 from unmurk.errors import UnmurkError
-from unmurk.image import Image, peak
+from unmurk.image import Image, Mask, peak
 from unmurk.media.formats.value import Photo, bands, rescale
 from unmurk.media.photo_formats import RAW_SUFFIXES
 from unmurk.methods.analysis import Analysis
@@ -17,7 +17,7 @@ from unmurk.pipeline.treatment import Treatment
 from unmurk.scene import bayer
 from unmurk.scene.levels import used_bits
 from unmurk.scene.surround import find_scene
-from unmurk.scene.value import Mask, Scene
+from unmurk.scene.value import Scene
 from unmurk.scene.view import View
 
 _ADVICE = "give its pattern, as in --bayer {} (or {}, {} or {})".format(*BAYER_PATTERNS)

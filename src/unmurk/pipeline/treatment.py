@@ -12,13 +12,12 @@ from unmurk.adjustments import Adjustments
 from unmurk.card import Card
 from unmurk.correction import Correction
 from unmurk.errors import UsageError
-from unmurk.image import Image, as_stored, stretched, upright
+from unmurk.image import Image, Mask, as_stored, stretched, upright
 from unmurk.methods.catalogue import CATALOGUE, DEFAULT_METHOD, Method, load
 from unmurk.methods.enhancer import Enhancer, Runtime, SavedLook
 from unmurk.options import take
 from unmurk.pipeline.arguments import AnyPath
 from unmurk.pipeline.framing import Framing
-from unmurk.scene.value import Mask
 
 _SHAPE_TOLERANCE = 0.02
 

@@ -7,12 +7,31 @@ from typing import Any
 import numba
 import numpy as np
 from llvmlite import binding as llvm
+from llvmlite import ir
 from numba import types
-from numba.extending import register_jitable
+from numba.extending import intrinsic, overload, register_jitable
+
+from unmurk.render.compiled import prefetch
 
 # Sums are never reordered, so that a result does not depend on the width of the processor's vectors.
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "fastmath": {"nnan", "ninf", "nsz", "contract"}}
 _SIGNATURE = types.int64(types.CPointer(types.int64), types.CPointer(types.float64), types.CPointer(types.voidptr))
+
+
+@intrinsic
+def _prefetch(_: Any, address: Any) -> Any:
+    def generate(_context: Any, builder: Any, _signature: Any, arguments: Any) -> None:
+        pointer, number = ir.PointerType(ir.IntType(8)), ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [pointer, number, number, number])
+        function = builder.module.declare_intrinsic("llvm.prefetch", [pointer], kind)
+        builder.call(
+            function, [builder.inttoptr(arguments[0], pointer), number(0), number(2), number(1)]
+        )  # Data, to L2.
+
+    return types.void(types.intp), generate
+
+
+overload(prefetch, jit_options={"forceinline": True}, strict=False)(lambda address: lambda address: _prefetch(address))
 
 
 def build(loop: Callable[..., Any], form: Any, callees: list[Callable[..., Any]]) -> Any:

@@ -45,6 +45,10 @@ def inlined(function: Function) -> Function:
     return function
 
 
+def prefetch(address: int) -> None:
+    """In a loop: start to bring the memory at `address` into the cache. Any address is safe."""
+
+
 def _host() -> Any:
     """A target machine for this processor."""
     llvm.initialize_native_target()

@@ -10,7 +10,7 @@ import numpy as np
 
 from unmurk.image import Floats, Image
 from unmurk.render.compiled import inlined
-from unmurk.render.kernel import BLUE, GREEN, RED, TILE, clip
+from unmurk.render.tiles import BLUE, GREEN, RED, TILE, clip
 
 SPARE = 4 * TILE
 """The length of the buffer in which `to_sdr` leaves what `from_sdr` needs."""

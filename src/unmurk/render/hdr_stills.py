@@ -5,7 +5,7 @@ import numpy as np
 from unmurk.image import Floats, Image, from_float, to_float
 from unmurk.render import hdr
 from unmurk.render.compiled import compiled, inlined
-from unmurk.render.kernel import TILE, clip
+from unmurk.render.tiles import TILE, clip
 
 
 def to_sdr(signal: Image, transfer: str, wide: bool) -> Floats:

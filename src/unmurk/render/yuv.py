@@ -10,8 +10,9 @@ from unmurk.image import Floats, Image
 from unmurk.planes import Coding, Planes
 from unmurk.render import hdr
 from unmurk.render.compiled import compiled, inlined
-from unmurk.render.kernel import BLUE, GREEN, RED, TILE, Program, clip, correct_tile, new_tiles, seek_row, weigh
+from unmurk.render.kernel import correct_tile
 from unmurk.render.shrink import shrink_plane
+from unmurk.render.tiles import BLUE, GREEN, RED, TILE, Program, clip, new_tiles, seek_row, weigh
 from unmurk.threads import over_bands
 
 # A tile's chroma, at luma resolution: as read, then summed over the corrected rows that share it.
@@ -53,7 +54,7 @@ def shown(planes: Planes, height: int, width: int) -> Floats:
 
 def correct(planes: Planes, program: Program, threads: int | None = None, into: Coding | None = None) -> None:
     """Run `program` in place. `into` is another coding to leave it in."""
-    if program.strength == 0 and not program.is_balanced and into is None:
+    if program.strength == 0 and not program.grade.is_needed and into is None:
         return
     height, rows = len(planes.luma), len(planes.cb)
     # Each field of an interlaced frame has chroma rows of its own.

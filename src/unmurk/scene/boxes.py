@@ -4,10 +4,11 @@ from functools import lru_cache
 
 import numpy as np
 
+from unmurk.image import Mask
 from unmurk.scene.bars import is_lettered, straight_steps
 from unmurk.scene.ground import Ground
 from unmurk.scene.patch import Patch
-from unmurk.scene.probe import EDGES, TOP, Indices, Mask, Probe, Side, Window, grid, middle, spread
+from unmurk.scene.probe import EDGES, TOP, Indices, Probe, Side, Window, grid, middle, spread
 
 # Where each corner is sampled, as shares of the height and the width.
 _DOWN = np.array([0, 0.015, 0.03, 0.045, 0.065, 0.09, 0.13, 0.22])

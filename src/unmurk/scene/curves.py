@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from unmurk.image import Floats
+from unmurk.image import Floats, Mask
 from unmurk.scene.ground import Ground
 from unmurk.scene.patch import Patch
-from unmurk.scene.probe import EDGES, Indices, Mask, Probe, Side, Window, distance, middle, spread
+from unmurk.scene.probe import EDGES, Indices, Probe, Side, Window, distance, middle, spread
 from unmurk.scene.rim import SAMPLES, Rim
 
 # In levels of 255.

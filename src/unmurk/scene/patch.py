@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from unmurk.image import Mask
 from unmurk.scene.ground import Ground
-from unmurk.scene.probe import LEFT, Indices, Mask, Side, Window
+from unmurk.scene.probe import LEFT, Indices, Side, Window
 
 
 class Patch(NamedTuple):

@@ -7,11 +7,10 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from unmurk.image import LUMA, Floats, Image, peak
+from unmurk.image import LUMA, Floats, Image, Mask, peak
 from unmurk.planes import Planes
 
 Indices: TypeAlias = NDArray[np.intp]
-Mask: TypeAlias = NDArray[np.bool_]
 
 TOP, BOTTOM, LEFT, RIGHT = EDGES = range(4)
 

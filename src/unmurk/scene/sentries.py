@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from unmurk.image import Floats
+from unmurk.image import Floats, Mask
 from unmurk.scene.patch import Patch
-from unmurk.scene.probe import Indices, Mask, Probe, distance, middle
+from unmurk.scene.probe import Indices, Probe, distance, middle
 
 _COUNT = 32
 _BODY, _BRINK, _BEYOND = range(3)

@@ -9,10 +9,10 @@ from itertools import compress
 
 import numpy as np
 
-from unmurk.image import Floats, Image
+from unmurk.image import Floats, Image, Mask
 from unmurk.planes import Planes
 from unmurk.scene.patch import Patch, mask_without
-from unmurk.scene.probe import Mask, Probe, Window, grid, probe_of
+from unmurk.scene.probe import Probe, Window, grid, probe_of
 from unmurk.scene.sentries import Sentries, post_sentries
 from unmurk.scene.surround import find_surround
 

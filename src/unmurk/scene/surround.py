@@ -1,11 +1,11 @@
 """Which pixels are the scene, and which are a border or a data panel around it."""
 
-from unmurk.image import Image
+from unmurk.image import Image, Mask
 from unmurk.scene.bars import find_bar
 from unmurk.scene.boxes import find_boxes
 from unmurk.scene.curves import find_curves
 from unmurk.scene.patch import Patch, mask_without
-from unmurk.scene.probe import Mask, Probe, Window, distance, grid, probe_of
+from unmurk.scene.probe import Probe, Window, distance, grid, probe_of
 from unmurk.scene.rim import SAMPLES, rim_of
 
 _MOST_BARS = 12

@@ -2,17 +2,14 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from typing_extensions import Self
 
-from unmurk.image import Floats, Image, stretched
+from unmurk.image import Floats, Image, Mask, stretched
 from unmurk.render.shrink import shrink_plane
-
-Mask: TypeAlias = NDArray[np.bool_]
-"""H x W, true on the scene."""
 
 
 @dataclass(frozen=True, eq=False)
