@@ -1,6 +1,7 @@
 """`unmurk enhance` and `unmurk fit`."""
 
 import json
+import os
 import signal
 import subprocess
 import sys
@@ -38,7 +39,7 @@ def test_one_jpeg_says_where_it_went_and_loads_nothing_that_it_does_not_need():
         f"import sys; from unmurk.cli import main; main(['enhance', 'card/a.jpg']); print({heavy} & set(sys.modules))"
     )
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)
-    assert (done.stdout, done.stderr) == ("Wrote card/a-unmurk.jpg\nset()\n", "")
+    assert (done.stdout, done.stderr) == (f"Wrote card{os.sep}a-unmurk.jpg\nset()\n", "")
 
 
 @pytest.fixture
@@ -51,20 +52,20 @@ def slate(card):
 def test_a_photo_that_the_model_leaves_alone_is_explained(slate, options, told, capsys):
     assert main(["enhance", "card/slate.png", *options.split()]) == 0
     printed = capsys.readouterr()
-    assert printed.out == "Wrote card/slate-unmurk.png\n"
-    assert ("card/slate.png: judged to need little" in printed.err) == told
+    assert printed.out == f"Wrote card{os.sep}slate-unmurk.png\n"
+    assert (f"card{os.sep}slate.png: judged to need little" in printed.err) == told
 
 
 def test_a_batch_names_and_records_the_photos_that_it_left_alone(slate, capsys, tmp_path):
     assert main(["enhance", "card", "-o", "out", "--threads", "1"]) == 0
-    assert capsys.readouterr().err.startswith("unmurk: card/slate.png: judged to need little")
+    assert capsys.readouterr().err.startswith(f"unmurk: card{os.sep}slate.png: judged to need little")
     entries = map(json.loads, (tmp_path / "out/unmurk-record.jsonl").read_text().splitlines())
     assert [entry["result"] for entry in entries if entry.get("held_back")] == ["slate.png"]
 
 
 def test_one_clip_says_how_many_frames_it_has(clip, capsys):
     assert main(["enhance", "card/b.mp4", "--quality", "60"]) == 0
-    assert capsys.readouterr().out == "Wrote card/b-unmurk.mp4 (5 frames)\n"
+    assert capsys.readouterr().out == f"Wrote card{os.sep}b-unmurk.mp4 (5 frames)\n"
 
 
 def test_termination_leaves_no_partial_clip(clip, card, monkeypatch):
@@ -138,7 +139,7 @@ def test_fit_replaces_only_an_earlier_look(tmp_path):
 def test_fit_names_an_unreadable_file_and_writes_the_look_without_it(card, capsys, tmp_path):
     (card / "100%s.png").write_bytes(b"")
     assert main(["fit", "card", "-o", "look.json"]) == 1
-    assert capsys.readouterr().err == "unmurk: cannot read card/100%s.png: it is empty\n"
+    assert capsys.readouterr().err == f"unmurk: cannot read card{os.sep}100%s.png: it is empty\n"
     assert (tmp_path / "look.json").exists()
 
 

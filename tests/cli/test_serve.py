@@ -13,6 +13,7 @@ from unmurk.cli import main
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="sends POSIX signals")
 
 
+@pytest.mark.skipif(os.name == "nt", reason="needs POSIX signals")
 def test_it_opens_the_browser_and_tidies_up_after_itself_and_a_killed_server(tmp_path):
     (tmp_path / "unmurk-serve-killed").mkdir()
     (tmp_path / "unmurk-serve-killed" / "in-use").touch()

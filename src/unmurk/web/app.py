@@ -8,16 +8,18 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
-from starlette.types import ASGIApp
+from starlette.middleware.body_limit import RequestBodyLimitMiddleware
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from unmurk.errors import UnmurkError, UsageError
 from unmurk.web.guard import guarded
 from unmurk.web.previews import Pending
 from unmurk.web.routes import router
+from unmurk.web.uploads import MAX_BYTES
 from unmurk.web.workspace import Workspace
 
 _MAX_OTHER_BODY = 32 << 20
-"""For all but photos and clips, whose routes set their own limit."""
+_UPLOAD_PATHS = ("/api/enhance", "/api/files")
 
 mimetypes.add_type("text/javascript", ".js")  # Windows' registry may say otherwise, and browsers then refuse modules.
 
@@ -42,11 +44,16 @@ def create_app(workspace: Workspace) -> ASGIApp:
     app = FastAPI(
         openapi_url=None,  # Its pages load scripts from outside.
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
-        max_body_size=_MAX_OTHER_BODY,
     )
     for kind in (Pending, RequestValidationError, HTTPException, UnmurkError, Exception):
         app.add_exception_handler(kind, _failure)
     app.state.workspace = workspace
     app.include_router(router)
     app.mount("/", StaticFiles(directory=Path(__file__).with_name("static"), html=True))
-    return guarded(app)
+
+    async def limited(scope: Scope, receive: Receive, send: Send) -> None:
+        """FastAPI has an option for this, but not on Python 3.10."""
+        most = MAX_BYTES if scope.get("path") in _UPLOAD_PATHS else _MAX_OTHER_BODY
+        await RequestBodyLimitMiddleware(app, most)(scope, receive, send)
+
+    return guarded(limited)

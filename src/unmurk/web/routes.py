@@ -39,7 +39,7 @@ class _Download(FileResponse):
     chunk_size = uploads.CHUNK_BYTES
 
 
-@router.post("/enhance", max_body_size=uploads.MAX_BYTES)
+@router.post("/enhance")
 async def enhance(request: Request, query: Annotated[Enhancing, Query()], space: Space) -> Response:
     treatment, output = space.treatment(query), query.output
     if request.headers.get("content-type", "").startswith("multipart/"):
@@ -72,7 +72,7 @@ async def about() -> dict[str, Any]:
     return {"methods": methods, "defaultMethod": DEFAULT_METHOD, "controls": controls, **limits}
 
 
-@router.post("/files", max_body_size=uploads.MAX_BYTES)
+@router.post("/files")
 async def add_file(request: Request, query: Annotated[Named, Query()], space: Space) -> dict[str, str]:
     upload = await uploads.receive(request.stream(), query.name, space.folder)
     return {"key": space.uploads.add(upload), "name": upload.name}

@@ -3,9 +3,9 @@
 import io
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Self
 
 import numpy as np
+from typing_extensions import Self
 
 from unmurk.correction import Correction
 from unmurk.errors import UnmurkError
