@@ -1,3 +1,5 @@
+import re
+
 import av
 import numpy as np
 import pytest
@@ -88,3 +90,14 @@ def test_a_full_disk_leaves_nothing(make, out, suffix, share, enhance):
 def test_a_heic_is_not_taken_for_a_clip_of_tiles(data, out, enhance):
     with pytest.raises(UnmurkError, match="photo"):
         enhance(data / "formats" / "heif" / "iphone11_p3_gps.heic", out)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_bit_errors_in_a_transport_streams_sound_do_not_lose_the_clip(make, out, enhance, seed):
+    source, rng = make("a.ts", frames=50, size=(16, 16), sound="aac"), np.random.default_rng(seed)
+    content = bytearray(source.read_bytes())
+    headers = [found.start() for found in re.finditer(rb"\xff\xf1|\0\0\x01\xc0", content)][8:]
+    for at in rng.choice(headers, 12) + rng.integers(0, 14, 12):
+        content[at] ^= 1 << rng.integers(8)
+    source.write_bytes(content)
+    assert enhance(source, out).frames == 50

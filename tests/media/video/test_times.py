@@ -113,6 +113,18 @@ def test_a_drop_out_keeps_later_times_true(make, out, enhance, played, tmp_path,
     assert [wanted[pause] in note for note in report.notes] == [True] * (pause > 10)
 
 
+@pytest.mark.parametrize("kind", [0xE0, 0xC0])
+@pytest.mark.parametrize("bit", [0, 1, 6])
+def test_one_spoilt_timestamp_moves_nothing(make, out, enhance, played, kind, bit):
+    source = make("a.ts", frames=50, sound="aac", options={"bf": "0"}, **SMALL)
+    content = bytearray(source.read_bytes())
+    content[content.index(bytes([0, 0, 1, kind]), len(content) // 2) + 10] ^= 1 << bit  # 47 seconds or more.
+    source.write_bytes(content)
+    assert enhance(source, out).notes == []
+    assert np.diff(played(out).times()) == pytest.approx(0.04)
+    assert played(out).packet_times("audio")[-1] == pytest.approx(2, abs=0.05)
+
+
 @given(st.lists(st.tuples(st.integers(-9000, 9000), st.booleans()), max_size=30), st.integers(0, 10**5))
 def test_tracks_stay_in_sync_over_any_jumps(jumps, start):
     clock, stated, second = Clock(Fraction(start), may_jump=True), Fraction(start), Fraction(1)

@@ -1,10 +1,13 @@
 """Putting every track of a clip on one clock, which starts at zero and never runs back."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable, Iterator
 from fractions import Fraction
+
+from unmurk.media.video.decoding import Packet, as_fraction
 
 _USUAL_STEP = (-0.5, 10.0)  # Seconds back and ahead within which an MPEG stream's clock is running normally.
 _LONGEST_DROP_OUT = 600  # Seconds. A longer jump is taken for a clock that was set, or another recording.
+_LONGEST_GLITCH, _MOST_HELD = 1, 100  # Seconds and packets.
 _MOST_NOTES = 10
 
 
@@ -55,6 +58,34 @@ class Clock:
         self._shift -= step
         way = f"ahead by {_shown(step)}" if step > 0 else f"back by {_shown(-step)}"
         self._jumps.append(f"at {here} the clock jumps {way}; the clip runs on without a pause")
+
+
+def shift_packet(packet: Packet, ticks: int) -> None:
+    packet.pts, packet.dts = (None if old is None else old + ticks for old in (packet.pts, packet.dts))
+
+
+def without_glitches(packets: Iterable[Packet]) -> Iterator[Packet]:
+    """An MPEG stream's packets. Those whose clock leaps and at once comes back, as at a bit error, are put in line."""
+    reached: dict[int, int] = {}
+    held: dict[int, list[tuple[int, Packet]]] = {}
+    for packet in packets:
+        track, tick = packet.stream_index, as_fraction(packet.time_base) or Fraction(1)
+        run = held.pop(track, [])
+        stamp = packet.pts if packet.dts is None else packet.dts
+        if stamp is None:
+            stamp = run[-1][0] if run else reached.get(track)
+        if stamp is not None and packet.stream is not None and packet.stream.type in ("video", "audio"):
+            in_line = _is_usual((stamp - reached.get(track, stamp)) * tick)
+            if run and in_line and abs(stamp - run[-1][0]) * tick > -_USUAL_STEP[0]:
+                for _, stray in run:
+                    shift_packet(stray, (reached[track] + stamp - run[0][0] - run[-1][0]) // 2)
+            elif not in_line and len(run) < _MOST_HELD and (not run or (stamp - run[0][0]) * tick < _LONGEST_GLITCH):
+                held[track] = [*run, (stamp, packet)]
+                continue
+            reached[track] = stamp
+        yield from (earlier for _, earlier in run)
+        yield packet
+    yield from (packet for run in held.values() for _, packet in run)
 
 
 def _is_usual(step: Fraction) -> bool:

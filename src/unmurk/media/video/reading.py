@@ -12,7 +12,7 @@ import av
 from av.container import InputContainer
 
 from unmurk.errors import UnmurkError
-from unmurk.media.video.clock import Clock
+from unmurk.media.video.clock import Clock, shift_packet, without_glitches
 from unmurk.media.video.contents import MAIN, Contents, Part, Role
 from unmurk.media.video.decoding import Decoder, Packet, as_fraction, frame_rate
 from unmurk.media.video.formats import BARE_DEMUXERS, check_readable, exact_rate
@@ -153,7 +153,8 @@ class Clip:
                     for role, frame in zip(moment, turn, strict=True):
                         yield from () if frame is None else frames.add(role, frame)
 
-        for packet in self._demux(part.container):
+        demuxed = self._demux(part.container)
+        for packet in without_glitches(demuxed) if self._may_jump else demuxed:
             role = roles[packet.stream_index]
             self._retime(role, packet)
             yield from decoded(packets.add(role, packet)) if role in lenses else [Carried(role, packet)]
@@ -188,8 +189,7 @@ class Clip:
             return
         length = (packet.duration or 0) * tick or 1 / self.rate
         shift = self._clock.shift_for(role, stamp * tick, length, steady=role[0] in ("video", "audio"))
-        if ticks := round(shift / tick):
-            packet.pts, packet.dts = (None if old is None else old + ticks for old in (packet.pts, packet.dts))
+        shift_packet(packet, round(shift / tick))
 
 
 def _main_frames(items: Iterator[Item]) -> Iterator[av.VideoFrame]:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from fractions import Fraction
 from functools import partial
+from math import ceil, floor
 from typing import Any
 
 import av
@@ -41,6 +42,8 @@ class Tracks:
         self._recoded: dict[Role, _Recoder] = {}
         self._last_dts: dict[Role, int] = {}
         self.notes: list[str] = []
+        self.spoilt = 0
+        """How many packets were too damaged to copy."""
         self.edits: dict[int, Edit] = {}
         """For an MP4 or MOV, what each track's box needs once the file is written."""
         for role, source in sources.items():
@@ -117,14 +120,25 @@ class Tracks:
 
     def _mux(self, role: Role, packets: Iterable[Packet]) -> None:
         for packet in packets:
-            # Muxers refuse a clock that stands still or runs back, as it does where two recordings were joined.
-            last = self._last_dts.get(role)
-            if last is not None and (packet.dts is None or packet.dts <= last):
-                dts = last + ((packet.duration or 1) if packet.dts is None else 1)
-                packet.pts, packet.dts = max(dts, packet.pts or dts), dts
-            if packet.dts is not None or role[0] != "video":  # Matroska gives reordered pictures none at first.
-                self._last_dts[role] = packet.dts or 0
-            self._container.mux(packet)
+            self._keep_rising(role, packet)
+            try:
+                self._container.mux(packet)
+            except (av.InvalidDataError, av.PatchWelcomeError):  # Such as AAC whose header a weak link has spoilt.
+                self.spoilt += 1
+
+    def _keep_rising(self, role: Role, packet: Packet) -> None:
+        """Muxers refuse a clock that stands still or runs back, as it does at a join or at damage."""
+        last = self._last_dts.get(role)
+        if last is not None:
+            assert packet.stream is not None
+            # A step must last through the rounding to the result's own ticks.
+            tick = (as_fraction(packet.stream.time_base) or 1) / (as_fraction(packet.time_base) or Fraction(1))
+            least = max(last + 1, ceil((floor(last / tick + Fraction(1, 2)) + Fraction(1, 2)) * tick))
+            packet.dts = max(least, last + (packet.duration or 0) if packet.dts is None else packet.dts)
+        if packet.dts is not None:
+            packet.pts = packet.dts if packet.pts is None else max(packet.pts, packet.dts)
+        if packet.dts is not None or role[0] != "video":  # Matroska gives reordered pictures none at first.
+            self._last_dts[role] = packet.dts or 0
 
 
 class _Recoder:

@@ -44,6 +44,8 @@ class Result:
         for encoder in self._encoders.values():
             self._container.mux(encoder.encode(None))
         self._tracks.finish()
+        if self._tracks.spoilt:
+            self.notes.append(f"not kept: {self._tracks.spoilt} damaged packets of its sound or other tracks")
 
 
 @contextmanager
