@@ -48,7 +48,8 @@ def test_strength_blends_with_the_input(method, scene):
     image = scene(24, 32)
     assert np.array_equal(unmurk.enhance(image, method, 0), image)
     halfway = (unmurk.enhance(image, method).astype(float) + image) / 2
-    assert np.abs(unmurk.enhance(image, method, 0.5) - halfway).max() <= 1
+    # Vivid's adjustments fade with the strength, which is not quite a blend.
+    assert np.abs(unmurk.enhance(image, method, 0.5) - halfway).max() <= (4 if method == "vivid" else 1)
 
 
 @every_method
@@ -134,8 +135,8 @@ def test_a_cut_model_file_is_refused(length, tmp_path):
 def test_a_training_runs_folder_stands_for_its_model(tmp_path):
     with pytest.raises(unmurk.UnmurkError, match=r"model\.onnx does not exist"):
         unmurk.load(tmp_path)
-    model = shutil.copy(WEIGHTS / "vivid.onnx", tmp_path / "model.onnx")
-    assert unmurk.load(tmp_path).card.weights_hash == unmurk.load("vivid").card.weights_hash
+    model = shutil.copy(WEIGHTS / "tiny.onnx", tmp_path / "model.onnx")
+    assert unmurk.load(tmp_path).card.weights_hash == unmurk.load("tiny").card.weights_hash
     assert model_path(str(tmp_path)) == model
 
 

@@ -67,9 +67,13 @@ class Enhancer(ABC):
         Its strength says how sure the method is that the picture needs it.
         """
 
+    def propose(self, image: Image) -> Correction:
+        """As `analyse`, but with its grade whole: the caller fades that with the strength."""
+        return self.analyse(image)
+
     def examine(self, view: View) -> Analysis:
         """Run the method, once, on a picture's scene."""
-        found = self.analyse(self.input_from(view)).for_orientation(view.orientation)
+        found = self.propose(self.input_from(view)).for_orientation(view.orientation)
         return Analysis(replace(found, strength=1), view.scene, found.strength, view.thumbnail, view.thumbnail)
 
     def input_from(self, view: View) -> Image:

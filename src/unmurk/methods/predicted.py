@@ -1,4 +1,4 @@
-"""Methods whose network reads a small copy of a picture and predicts a correction: `natural`, `tiny` and `vivid`."""
+"""Methods whose network reads a small copy of a picture and predicts a correction: `natural` and `tiny`."""
 
 from collections.abc import Mapping
 from dataclasses import replace

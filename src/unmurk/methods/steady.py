@@ -121,7 +121,7 @@ class SteadyMethod:
             self._pending = self._worker.submit(self._analyse, *work)
 
     def _analyse(self, shown: Image, orientation: int, light: float) -> _Found:
-        correction = self._method.analyse(shown)
+        correction = self._method.propose(shown)
         if not self._method.realtime:
             correction = coarsened(correction, shown)
         return _Found(correction.for_orientation(orientation), light)
