@@ -19,6 +19,10 @@ def test_no_password_survives_redaction(awkward, form):
     assert redacted("rtsp://u:p@cam:554/a") == "rtsp://cam:554"
 
 
+def test_an_address_that_windows_took_for_a_path_is_redacted():
+    assert without_passwords(r"cannot read rtsp:\cam\secret now") == "cannot read rtsp://cam now"
+
+
 def test_a_port_out_of_range_is_not_taken_for_another():
     check_port("udp://127.0.0.1:65535?pkt_size=188")
     with pytest.raises(UnmurkError, match="65535"):

@@ -8,7 +8,7 @@ from unmurk.errors import UsageError
 
 # One letter is a Windows drive, and a path keeps only one of the slashes.
 _SCHEME = r"(\w{2,}):[/\\]+"
-_REVEALING = re.compile(rf"\b({_SCHEME}(.*@|\S+[/?]\S)|[a-z][\w.-]+:[^\s/\\]+@)\S*", re.I)
+_REVEALING = re.compile(rf"\b({_SCHEME}(.*@|\S+[/\\?]\S)|[a-z][\w.-]+:[^\s/\\]+@)\S*", re.I)
 
 
 def redacted(address: str) -> str:
@@ -16,7 +16,7 @@ def redacted(address: str) -> str:
     if not (scheme := re.match(_SCHEME, address)):
         return "the address given" if re.search(r"[@=]", address) else address
     login, _, place = address[scheme.end() :].rpartition("@")
-    host = re.match(r"(\[[\da-f:]+\]|[\w.-]*)(:\d+)?(?=[/?]|$)", place, re.I)
+    host = re.match(r"(\[[\da-f:]+\]|[\w.-]*)(:\d+)?(?=[/\\?]|$)", place, re.I)
     return f"{scheme[1]}://{host[0] if host and not re.search('[?=]', login) else '...'}"
 
 

@@ -119,11 +119,11 @@ def test_a_failure_is_one_line_and_leaves_nothing(arguments, status, capfd, tmp_
 def test_one_look_for_a_card_of_photos_and_clips(card, clip, capfd, tmp_path):
     for _ in range(2):
         assert main(["fit", "card", "-o", "look.json", "--sample", "4"]) == 0
-    (card / "[red]\x1b.png").write_bytes(b"")
+    (card / "[red]\x9b.png").write_bytes(b"")
     assert main(["enhance", "card", "-o", "out", "--correction", "look.json", "--threads", "1"]) == 1
     printed = capfd.readouterr()
     assert "2 files enhanced, 1 failed" in printed.out
-    assert "unmurk: cannot read card/[red]\\x1b.png: it is empty\n" in printed.err
+    assert f"unmurk: cannot read card{os.sep}[red]\\x9b.png: it is empty\n" in printed.err
     expected = Correction.load("look.json").apply(read_rgb8(card / "a.jpg")).astype(int)
     for result in (read_rgb8(tmp_path / "out/a.jpg"), frame_at(tmp_path / "out/b.mp4", 0)):
         assert np.abs((result - expected).mean(axis=(0, 1))).max() < 5
