@@ -26,6 +26,8 @@ class Entry:
     runner: str
     """The enhancer's class within this package, imported only when the method is used."""
     weights: str | None = None
+    baseline: bool = False
+    """Whether it is there to be compared with, rather than to be used."""
 
 
 _RUNNERS = {
@@ -44,7 +46,13 @@ CATALOGUE = {
     "uw-cvgan": Entry("A small UW-CVGAN (Pucci et al. 2023); made for packets", _RUNNERS["uw-cvgan"], "uw-cvgan.onnx"),
     "fusion": Entry("An approximation of colour balance and fusion (Ancuti et al. 2018)", "fusion:Fusion"),
     "mlle": Entry("An approximation of MLLE (Zhang et al. 2022)", "mlle:Mlle"),
-    "none": Entry("The input as it is, for tables", "enhancer:SavedLook"),
+    "smbl": Entry("A baseline: modelled background light (Song et al. 2020)", "priors:Smbl", baseline=True),
+    "ulap": Entry("A baseline: the light attenuation prior (Song et al. 2018)", "priors:Ulap", baseline=True),
+    "udcp": Entry("A baseline: the underwater dark channel prior (Drews et al. 2013)", "priors:Udcp", baseline=True),
+    "levels": Entry("A baseline: the formula that natural starts from, alone", "baselines:Levels", baseline=True),
+    "stretch": Entry("A baseline: each channel between its 1% tails", "baselines:Stretch", baseline=True),
+    "grey-world": Entry("A baseline: each channel scaled to one mean", "baselines:GreyWorld", baseline=True),
+    "none": Entry("The input as it is, for tables", "enhancer:SavedLook", baseline=True),
 }
 
 
@@ -83,7 +91,7 @@ def load(
     raise UsageError(f"unknown method {str(name_or_path)!r}: choose from {', '.join(CATALOGUE)}, or give a model file")
 
 
-@lru_cache(maxsize=16)
+@lru_cache(maxsize=32)
 def _bundled(name: str, runtime: Runtime) -> Enhancer:
     entry = CATALOGUE[name]
     runner = resolve_name(f"{__package__}.{entry.runner}")
