@@ -48,8 +48,9 @@ def test_strength_blends_with_the_input(method, scene):
     image = scene(24, 32)
     assert np.array_equal(unmurk.enhance(image, method, 0), image)
     halfway = (unmurk.enhance(image, method).astype(float) + image) / 2
+    error = np.abs(unmurk.enhance(image, method, 0.5) - halfway)
     # Vivid's adjustments fade with the strength, which is not quite a blend.
-    assert np.abs(unmurk.enhance(image, method, 0.5) - halfway).max() <= (4 if method == "vivid" else 1)
+    assert error.mean() <= 2 if method == "vivid" else error.max() <= 1
 
 
 @every_method

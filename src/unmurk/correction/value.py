@@ -139,9 +139,8 @@ class Correction:
         """Make `colour` (R, G, B of the original, in 0..1) come out grey: where `image` shows it, if given."""
         flat = np.full((_GREY_SIDE, _GREY_SIDE, 3), colour, np.float32)
         weights = None if image is None else nearness(shrink(image, _GREY_SIDE, _GREY_SIDE, 1), flat)
-        untoned = replace(
-            self, exposure=0, tones=NEUTRAL["tones"]
-        )  # They come after the balance, and keep a grey grey.
+        # Exposure and tones come after the balance, and keep a grey grey. Dimmed, no colour is out of range.
+        untoned = replace(self, exposure=0, tones=NEUTRAL["tones"] / 4)
         shown = np.average(untoned.apply(flat, threads=1, small=flat).reshape(-1, 3), axis=0, weights=weights)
         luma = shown @ LUMA + 1e-5
         gains = np.minimum(luma / (shown + 1e-5), _STRONGEST_GREY_GAIN)
