@@ -1,5 +1,6 @@
 """`unmurk live`."""
 
+import shutil
 import signal
 import sys
 import threading
@@ -8,23 +9,24 @@ from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
-from unmurk.addresses import redacted
 from unmurk.cli.options import FeedFlags, keywords
 from unmurk.cli.process import handling
 from unmurk.errors import UsageError
+from unmurk.text import printable
 
 if TYPE_CHECKING:
-    from unmurk.pipeline.live import LiveStatus
+    from unmurk.live.status import LiveStatus
 
 _SECONDS_BETWEEN_LOG_LINES = 5
 
 
 def live(
     source: str,
-    destination: str,
     /,
-    *,
+    *destinations: str,
     look: FeedFlags = None,
+    record_original: str | None = None,
+    bitrate: str | None = None,
     codec: str | None = None,
     quality: int | None = None,
     seconds: float | None = None,
@@ -38,8 +40,13 @@ def live(
     source
         A camera (0, /dev/video0, camera:NAME), an address (rtsp://, udp://, http://), an .sdp file that describes
         an RTP stream, a pipe (-), or a clip to play.
-    destination
-        A new file, udp://HOST:PORT, a pipe (-), or http://127.0.0.1:PORT to watch in a browser.
+    destinations
+        One or more: http://127.0.0.1:PORT for the pilot's page, rtp://HOST:PORT for a ground station, a new file,
+        rtsp://SERVER/PATH, udp://HOST:PORT, srt://HOST:PORT, or a pipe (-).
+    record_original
+        A new file for the camera's own packets, not corrected or encoded again.
+    bitrate
+        The most bits sent in any second, such as 400k or 2.5M.
     codec
         h264, hevc, av1, vp9, prores or ffv1. Default: h264, or hevc for 10 bits.
     quality
@@ -58,25 +65,37 @@ def live(
         raise UsageError("a source option must have the form NAME=VALUE")
     terminal, reports = sys.stderr.isatty(), count()
     wipe = "\r\x1b[K" if terminal else ""
+    troubles: tuple[str, ...] = ()
+
+    def announce(line: str) -> None:
+        print(wipe + printable(line), file=sys.stderr, flush=True)
 
     def report(status: "LiveStatus") -> None:
-        if (number := next(reports)) == 0 and destination.lower().startswith("http://"):
-            print(f"watch at {redacted(destination)}; Ctrl-C stops", file=sys.stderr)
-        if number % _SECONDS_BETWEEN_LOG_LINES == 0 or terminal:
-            print(wipe + _line(status), end="" if terminal else "\n", file=sys.stderr, flush=True)
+        nonlocal troubles
+        for trouble in status.troubles:
+            if trouble not in troubles:
+                announce(f"unmurk: {trouble}")
+        troubles = status.troubles
+        if terminal:  # A line that wraps could not be wiped.
+            print(wipe + _line(status)[: shutil.get_terminal_size().columns - 1], end="", file=sys.stderr, flush=True)
+        elif next(reports) % _SECONDS_BETWEEN_LOG_LINES == 0:
+            announce(_line(status))
 
     stop = threading.Event()
     try:
         with handling([signal.SIGINT, signal.SIGTERM], lambda _: stop.set()):
             status = enhance_live(
                 source,
-                destination,
+                destinations,
                 Treatment.of(**keywords(look)),
+                record_original=record_original,
+                bitrate=bitrate,
                 codec=codec,
                 quality=quality,
                 seconds=seconds,
                 give_up=give_up,
                 source_options=dict(option.split("=", 1) for option in source_option),
+                announce=announce,
                 report=report,
                 stop=stop,
             )
@@ -87,6 +106,7 @@ def live(
 
 def _line(status: "LiveStatus") -> str:
     counts = f"{status.frames} frames, {status.dropped} dropped, {status.reconnections} reconnected"
+    counts += "".join(f"; {printable(trouble)}" for trouble in status.troubles)
     if status.problem:
         return f"waiting: {status.problem}; {counts}"
     delay = f"delay {1000 * status.delay:.1f} ms (max {1000 * status.longest_delay:.0f})"

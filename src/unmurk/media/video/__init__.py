@@ -1,1 +1,1 @@
-"""Clips and live feeds, in and out, through PyAV. `formats` alone does not import it."""
+"""Clips, in and out, through PyAV. `formats` alone does not import it."""

@@ -17,6 +17,8 @@ from unmurk.media.video.frames import Layout, bits_of, chroma_of, chroma_siting,
 _X264 = (
     "mbtree=1:rc-lookahead=10:b-adapt=0:bframes=2:b-pyramid=none:weightp=0:weightb=0:partitions=none:cpu-independent=1"
 )
+_JOINABLE = "repeat-headers=1:open-gop=0"  # A viewer can start at any key frame.
+_X264_LIVE = f"{_JOINABLE}:deblock=0,0"
 # x265 holds about 100 MB for each 4K frame in flight; its rows still run in parallel.
 _LARGE, _X265_FEW_FRAMES = 4_200_000, ":frame-threads=1:bframes=1:rc-lookahead=2"
 _SMALLEST_SIDE = {"hevc": 16, "av1": 16}
@@ -89,15 +91,15 @@ class Encoder:
         if first.interlaced_frame and not interlaced:
             self.notes.append(f"both fields are kept, but {name} does not mark them as interlaced")
 
-    def encode(self, frame: av.VideoFrame | None) -> list[Packet]:
-        """The packets that are ready after a frame in `layout`, or after None, the end."""
+    def encode(self, frame: av.VideoFrame | None, key: bool = False) -> list[Packet]:
+        """The packets that are ready after a frame in `layout`, or after None, the end. `key` asks for a key frame."""
         if frame is not None:
             assert frame.pts is not None and frame.time_base is not None
             ticks = frame.time_base / self._time_base
             pts, duration = max(round(frame.pts * ticks), self._last_pts + 1), round(frame.duration * ticks)
             frame = self.layout.padded(frame, *self._size)
             frame.pts, frame.time_base, self._last_pts = pts, self._time_base, pts
-            frame.pict_type = PictureType.NONE  # Or the encoder would have to copy the source's frame types.
+            frame.pict_type = PictureType.I if key else PictureType.NONE  # The source's own would be obeyed.
             self._durations[pts] = duration
         packets = self.stream.encode(frame)
         self._frames += frame is not None
@@ -123,14 +125,14 @@ def _options(codec: str, quality: int, threads: int, live: bool, extras: dict[st
     crf = CODECS[codec].worst_crf * (100 - quality) / 100
     # At 0, x264 turns lossless, in a profile that phones do not play.
     rate = {"crf": f"{min(max(crf, 1), 51):g}"} if codec in ("h264", "hevc") else {"crf": f"{min(max(crf, 1), 63):.0f}"}
-    prompt = {"preset": "ultrafast", "tune": "zerolatency"} if live else {}
+    prompt = {"preset": "ultrafast", "tune": "zerolatency", "forced-idr": "1"} if live else {}
     match codec:
         case "h264":
             # A quick search pays for the correction, and the look-ahead wins back most of what it costs in size.
-            return rate | (prompt or {"preset": "superfast", "x264-params": _X264})
+            return rate | {"preset": "superfast", "x264-params": _X264_LIVE if live else _X264} | prompt
         case "hevc":
             pools = ["pools=none", "frame-threads=1"] if threads == 1 else [f"pools={threads}"]
-            parameters = ":".join(["log-level=none", *pools, *_hdr10(extras)])
+            parameters = ":".join(["log-level=none", *pools, *_hdr10(extras), *[_JOINABLE] * live])
             return rate | {"preset": "superfast", "x265-params": parameters} | prompt
         case "av1":
             os.environ.setdefault("SVT_LOG", "0")  # Its only switch for a banner on stderr.
