@@ -80,7 +80,7 @@ class Link:
             raise UnmurkError(f"this container cannot hold {track.codec}; .mkv can") from error
         if track.codec == "hevc" and muxer in QUICKTIME:
             self._stream.codec_context.codec_tag = "hvc1"  # Apple's players refuse the default, hev1.
-        began = datetime.fromtimestamp(first.moment, timezone.utc).strftime("%Y-%m-%dT%H:%M:%S.%fZ")  # noqa: UP017
+        began = datetime.fromtimestamp(first.moment, timezone.utc).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
         container.metadata["service_name" if muxer == "mpegts" else "creation_time"] = began
         self._container, self._track, self._start = container, track, first.pts if muxer in QUICKTIME else first.dts
 

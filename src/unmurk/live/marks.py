@@ -57,12 +57,12 @@ def warn(planes: Planes, orientation: int, text: str) -> None:
     band[:] = (_RED[0] + ink * (_WHITE[0] - _RED[0])) * (1 << shift)
     for plane in shown[1:]:  # White letters have no colour.
         band = plane[top * len(plane) // height : (top + tall) * len(plane) // height]
-        ink = _lettering(text, *band.shape) if band.size else 0
-        band[:] = band + ink * ((128 << shift) - band.astype(np.float32))
+        if band.size:
+            band[:] = band + _lettering(text, *band.shape) * ((128 << shift) - band.astype(np.float32))
 
 
 @lru_cache(2)
-def _lettering(text: str, height: int, width: int) -> NDArray[np.float32]:
+def _lettering(text: str, height: int, width: int) -> NDArray[np.float64]:
     """Centred text, as each pixel's share of ink."""
     sheet = Image.new("L", (1400, 160))
     ImageDraw.Draw(sheet).text((700, 80), text, 255, ImageFont.load_default(100), "mm", stroke_width=2)
@@ -70,7 +70,7 @@ def _lettering(text: str, height: int, width: int) -> NDArray[np.float32]:
     fitted = sheet.resize((max(1, int(sheet.width * scale)), max(1, int(sheet.height * scale))))
     band = Image.new("L", (width, height))
     band.paste(fitted, ((width - fitted.width) // 2, (height - fitted.height) // 2))
-    return np.asarray(band, np.float32) / 255
+    return np.asarray(band, np.float64) / 255
 
 
 def _shown(planes: Planes, orientation: int) -> list[np.ndarray]:

@@ -53,7 +53,7 @@ class Original:
         own_header = self._header_in(key)  # A stream that was joined part-way has stated none.
         header = own_header or decoder.extradata
         if form != self._form or (header != self._header and not own_header):
-            settings = {"width": decoder.width, "height": decoder.height, "extradata": header}
+            settings: dict[str, object] = {"width": decoder.width, "height": decoder.height, "extradata": header}
             if decoder.name == "rawvideo":
                 settings["codec_tag"] = decoder.codec_tag
             self._track, self._form, self._header = Track.copied(self._video, **settings), form, header

@@ -132,10 +132,11 @@ class _Picture:
 def _warm_up(treatment: Treatment) -> None:
     """Load the model and the compiled loops now: frames would pile up while the first one waited for them."""
     frame = av.VideoFrame.from_ndarray(np.zeros((16, 16, 3), np.uint8))
-    # The pilot may turn the strength up later.
-    adjustments = replace(treatment.adjustments, strength=1)
-    layout, enhancer = Layout.of(frame, "420"), FrameEnhancer(replace(treatment, mask=None, adjustments=adjustments))
-    planes = layout.planes(layout.conform(frame))
-    for step in range(2):
+    layout, enhancer = Layout.of(frame, "420"), FrameEnhancer(replace(treatment, mask=None))
+    planes, controls = layout.planes(layout.conform(frame)), Controls(treatment.adjustments)
+    for step in range(3):
         planes.luma[:] = 100 + 2 * step
         enhancer.enhance_planes(planes, step)
+        # A control that is off now may need loops of its own when the pilot moves it.
+        controls.change({each["name"]: "up" for each in controls.described() if each["kind"] == "number"})
+        enhancer.adjustments = controls.now[1]
