@@ -26,7 +26,8 @@ def to_graph(
     """Export a module that is on the CPU. Weights keep their names, which is how `load_weights` finds them."""
     for name in ("torch.onnx", "onnxscript", "onnx_ir"):
         logging.getLogger(name).setLevel(logging.ERROR)
-    with warnings.catch_warnings(action="ignore"):
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
         program = torch.onnx.export(
             network.eval(),
             kwargs=dict(inputs),
