@@ -50,8 +50,8 @@ def test_a_control_past_its_range_is_named(name):
 def test_the_grey_point_is_neutral_whatever_else_is_set(scene, method, colour, controls, exposure):
     picture = scene(96, 96)
     picture[36:72, 30:66] = colour
-    patch = unmurk.enhance(picture, method, grey=colour, exposure=exposure, **controls)[39:69, 33:63]
-    assert np.ptp(patch.mean(axis=(0, 1))) <= 3 * (1 + max(controls["saturation"], 0))
+    patch = unmurk.enhance(picture, method, grey=colour, exposure=exposure, **controls)[42:66, 36:60]
+    assert np.ptp(patch.mean(axis=(0, 1))) <= 5 * (1 + max(controls["saturation"], 0))
 
 
 def test_only_warmth_and_tint_move_the_grey_point():

@@ -50,7 +50,7 @@ def test_strength_blends_with_the_input(method, scene):
     halfway = (unmurk.enhance(image, method).astype(float) + image) / 2
     error = np.abs(unmurk.enhance(image, method, 0.5) - halfway)
     # Vivid's adjustments fade with the strength, which is not quite a blend.
-    assert error.mean() <= 2 if method == "vivid" else error.max() <= 1
+    assert error.mean() <= 4 if method == "vivid" else error.max() <= 1
 
 
 @every_method

@@ -18,12 +18,10 @@ from unmurk.image import LUMA, Floats, Image, as_stored, check_image
 from unmurk.options import check_range
 from unmurk.render.grade import BRIGHTEST_TONE
 from unmurk.render.kernel import correct_rgb
-from unmurk.render.shrink import shrink, thumbnail
+from unmurk.render.shrink import thumbnail
 from unmurk.render.tiles import Program
 
 _FULL_WARMTH = np.array([0.14, 0.01, -0.16], np.float32)
-_STRONGEST_GREY_GAIN = 4
-_GREY_SIDE, _GREY_REACH = 32, 0.002
 
 
 def _part(neutral: ArrayLike, *, since: int = 1, between: tuple[float, float] = (0, 1)) -> Any:
@@ -135,18 +133,11 @@ class Correction:
         check_range(Adjustments, "warmth", warmth)
         return self.balanced(at_one_brightness(1 + warmth * _FULL_WARMTH)) if warmth else self
 
-    def with_grey(self, colour: ArrayLike, image: Image | None = None) -> Self:
+    def with_grey(self, colour: ArrayLike, image: Image | None = None) -> "Correction":
         """Make `colour` (R, G, B of the original, in 0..1) come out grey: where `image` shows it, if given."""
-        flat = np.full((_GREY_SIDE, _GREY_SIDE, 3), colour, np.float32)
-        weights = None if image is None else nearness(shrink(image, _GREY_SIDE, _GREY_SIDE, 1), flat)
-        # Exposure and tones come after the balance, and keep a grey grey. Dimmed, no colour is out of range.
-        untoned = replace(self, exposure=0, tones=NEUTRAL["tones"] / 4)
-        shown = np.average(untoned.apply(flat, threads=1, small=flat).reshape(-1, 3), axis=0, weights=weights)
-        luma = shown @ LUMA + 1e-5
-        gains = np.minimum(luma / (shown + 1e-5), _STRONGEST_GREY_GAIN)
-        # A channel with too little left to amplify is made up from the luma.
-        to_grey = np.diag(gains) + np.outer(1 - gains * (shown + 1e-5) / luma, LUMA)
-        return self.balanced(to_grey)
+        from unmurk.correction.grey import with_grey
+
+        return with_grey(self, np.asarray(colour, np.float32), image)
 
     def blend(self, other: "Correction", share: float) -> Self:
         """Move `share` (0 to 1) of the way to `other`. Their maps must have one size, or be 1 x 1."""
@@ -190,12 +181,6 @@ class Correction:
 def at_one_brightness(gains: Image) -> Image:
     """The matrix of three gains, scaled so that a grey keeps its luma."""
     return np.diag(gains / (gains @ LUMA))
-
-
-def nearness(picture: Floats, colour: ArrayLike) -> Floats:
-    """A weight for each pixel, in a row: 1 for the one nearest to `colour`, and next to nothing for unlike ones."""
-    distance = np.square(picture - np.asarray(colour, np.float32)).sum(axis=2).ravel()
-    return np.exp((distance.min() - distance) / _GREY_REACH)
 
 
 NEUTRAL: dict[str, Floats] = {part.name: part.metadata["neutral"] for part in fields(Correction)}

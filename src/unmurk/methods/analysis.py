@@ -7,7 +7,7 @@ import numpy as np
 from unmurk.adjustments import Adjustments
 from unmurk.correction import Correction
 from unmurk.correction.adjusting import adjust
-from unmurk.correction.value import nearness
+from unmurk.correction.grey import nearness
 from unmurk.image import Floats, Image, from_float, to_float
 from unmurk.planes import Planes
 from unmurk.render import yuv
@@ -74,6 +74,6 @@ def _moved_to(blended: Floats, before: Floats, adjustments: Adjustments) -> Adju
     grey = adjustments.grey
     if grey is not None:
         colour, (start, end) = np.divide(grey, 255), (thumbnail(picture, 1) for picture in (before, blended))
-        moved = colour + np.average((end - start).reshape(-1, 3), axis=0, weights=nearness(start, colour))
+        moved = colour + np.average((end - start).reshape(-1, 3), axis=0, weights=nearness(start, colour).ravel())
         grey = tuple(255 * moved.clip(0, 1))
     return replace(adjustments, strength=1, warmth=adjustments.warmth * adjustments.strength, grey=grey)
