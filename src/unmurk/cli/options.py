@@ -43,7 +43,9 @@ def _flag(declared: Field[Any]) -> tuple[str, Any, Any]:
 
 def _flags(*kinds: Any) -> Any:
     """The annotation of an argument that stands for every field of these classes, each as a flag."""
-    group = make_dataclass("Flags", [_flag(each) for kind in kinds for each in fields(kind)], kw_only=True)
+    group = make_dataclass(
+        "Flags", [_flag(each) for kind in kinds for each in fields(kind)], kw_only=True, eq=False, repr=False
+    )
     group.__module__ = __name__  # The parser would not look inside a class of the standard library's.
     return Annotated[group | None, Parameter(name="*")]
 

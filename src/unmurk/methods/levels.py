@@ -14,7 +14,7 @@ _MEAN_RED, _BORROWED = (0, 0.04, 0.1, 0.2, 0.35, 0.5), (1.75, 1.45, 1.17, 0.92, 
 _NARROWEST = 0.555  # Limits the gain, and so the noise.
 
 _PIXELS = THUMBNAIL_SIDE**2
-_DEPTHS = np.unique(np.r_[0, np.geomspace(1, 5000, 40).round()]).astype(np.intp)
+_DEPTHS = np.array(sorted({0, *np.geomspace(1, 5000, 40).round()}), np.intp)
 _TAILS = np.stack([_DEPTHS, _PIXELS - 1 - _DEPTHS])
 _CLIPPED = _DEPTHS / _PIXELS
 _DENSITY, _SOFTNESS = np.array([[0.1], [-0.061]]), 0.0045  # For the dark end, and the bright end.

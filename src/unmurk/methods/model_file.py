@@ -3,6 +3,7 @@
 import hashlib
 import os
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -26,6 +27,7 @@ class ModelFile:
     content: bytes
 
 
+@lru_cache(maxsize=1)  # A fast model runs in the very session that its card was read from.
 def open_session(graph: bytes, runtime: Runtime) -> onnxruntime.InferenceSession:
     """An inference session on the runtime's device, whose idle threads sleep."""
     options = onnxruntime.SessionOptions()
