@@ -192,5 +192,5 @@ def test_real_files_keep_their_tags_in_every_format(data, tmp_path, tags):
         assert {name: after.get(name) for name in kept} == {name: before[name] for name in kept}
         assert after.get("ExifTool:Warning") == before.get("ExifTool:Warning")
         assert not [name for name in after if name.endswith(("ThumbnailImage", "PhotoshopThumbnail", "hdrgm:Version"))]
-    assert not read_photo(tmp_path / "olympus_ep3_adobergb_no_icc.jpg.jpg").icc
-    assert "Adobe RGB".encode("utf-16-be") in read_photo(tmp_path / "olympus_ep3_adobergb_no_icc.jpg.png").icc
+    for suffix in (".jpg", ".png"):
+        assert "Adobe RGB".encode("utf-16-be") in read_photo(tmp_path / f"olympus_ep3_adobergb_no_icc.jpg{suffix}").icc

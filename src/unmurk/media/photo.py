@@ -199,7 +199,8 @@ def _named_profile(photo: Photo, kind: str) -> bytes:
     if photo.gamma and kind != "png":
         return profile_for(SRGB, photo.gamma, photo.grey and kind in ("jpeg", "tiff"))
     if photo.cicp is None:
-        return profile_for(ADOBE_RGB, USUAL_GAMMA) if kind != "jpeg" and exif.declares_adobe_rgb(photo.exif) else b""
+        # Even in a JPEG, browsers and phones pass over EXIF's way of naming it.
+        return profile_for(ADOBE_RGB, USUAL_GAMMA) if exif.declares_adobe_rgb(photo.exif) else b""
     primaries, transfer = photo.cicp
     named = primaries in PRIMARIES.keys() - {SRGB} and transfer not in HDR_TRANSFERS and kind not in ("heic", "avif")
     return profile_for(primaries) if named else b""
