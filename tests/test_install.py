@@ -61,12 +61,12 @@ def test_the_wheel_enhances_a_photo_without_extras_or_a_network(tmp_path):
     with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
         wheel.extractall(tmp_path / "site")
         assert {"unmurk/py.typed", "unmurk/web/static/index.html"} <= set(wheel.namelist())
-    shutil.copy(ROOT / "examples" / "simulated.jpg", tmp_path)
+    shutil.copy(ROOT / "examples" / "sea-bass.jpg", tmp_path)
     first = "sys.path.insert(0, 'site'); import socket, unmurk; socket.socket.connect = None; print(unmurk.__file__)"
-    done = command_without(("torch", "onnx", "cv2"), "enhance", "simulated.jpg", first=first, cwd=tmp_path)
+    done = command_without(("torch", "onnx", "cv2"), "enhance", "sea-bass.jpg", first=first, cwd=tmp_path)
     assert (done.returncode, done.stderr) == (0, "")
     assert str(tmp_path / "site") in done.stdout
-    assert (tmp_path / "simulated-unmurk.jpg").stat().st_size > 10_000
+    assert (tmp_path / "sea-bass-unmurk.jpg").stat().st_size > 10_000
 
 
 @pytest.mark.parametrize("page", ["README.md", "docs/python.md"])
