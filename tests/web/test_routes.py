@@ -1,13 +1,16 @@
 import http.client
 import io
+import json
 import time
 import zipfile
 from urllib.parse import unquote
 
+import av
 import numpy as np
 import pytest
-from PIL import Image, ImageOps
+from PIL import ExifTags, Image, ImageCms, ImageOps
 
+from unmurk import calibrate
 from unmurk.media.metadata.profiles import DISPLAY_P3, profile_for
 from unmurk.media.photo import Photo, read_photo, write_photo
 from unmurk.web.uploads import CHUNK_BYTES, MAX_BYTES
@@ -69,11 +72,13 @@ def test_the_endpoint_converts_tells_what_was_lost_and_keeps_nothing(client, ser
         ("name=a.jpg", 422, "cannot read a.jpg: it is not a JPEG"),
         ("name=a.mp4", 422, "cannot read a.mp4: it is not a video"),
         ("strength=2", 400, "strength must be between 0 and 1"),
-        ("warmth=nan", 400, "warmth"),
-        ("grey=1,2", 400, "grey"),
+        ("warmth=nan", 400, "warmth must be a number"),
+        ("always=perhaps", 400, "always must be true or false"),
+        ("shade=1", 400, "there is no option called shade"),
+        ("grey=1,2", 400, "grey must be three levels"),
         ("grey=1,2,300", 400, "grey"),
         ("format=../x", 400, "unknown format"),
-        ("look=unknown", 404, "no longer on the server"),
+        ("look=unknown", 404, "no longer has it"),
     ],
 )
 def test_bad_input_gets_one_line(client, server, query, status, cause):
@@ -160,6 +165,44 @@ def test_previews_carry_the_colour_profile(client, photo):
         assert shown.info["icc_profile"] == profile_for(DISPLAY_P3)
 
 
+@pytest.mark.parametrize("output", [{}, {"strip_location": True}, {"format": "webp"}])
+def test_adobe_rgb_without_a_profile_looks_the_same_in_preview_and_download(client, photo, output):
+    def on_screen(content):
+        picture = Image.open(io.BytesIO(content))
+        profiles = io.BytesIO(picture.info["icc_profile"]), ImageCms.createProfile("sRGB")
+        return np.asarray(ImageCms.profileToProfile(picture, *profiles).reduce(8), float)
+
+    key = add(client, photo(more_tags={ExifTags.IFD.Exif: {ExifTags.Base.ColorSpace: 2}}))
+    preview, download = client.get(f"/api/files/{key}/preview"), export(client, {key: {}}, **output)[1]
+    assert np.abs(on_screen(preview.content) - on_screen(download.content)).mean() < 1.5
+
+
+@pytest.mark.parametrize("method", ["natural", "fusion", "mlle"])
+def test_a_clips_preview_shows_what_its_render_will(client, clip, method):
+    preview = patiently(client, f"/api/files/{(key := add(client, clip))}/preview", method=method).content
+    with av.open(io.BytesIO(export(client, {key: {"method": method}})[1].content)) as result:
+        frame = np.asarray(next(result.decode(video=0)).to_image().reduce(8), float)
+    assert np.abs(seen(preview, (20, 15)) - frame).mean() < 2.5
+
+
+def test_the_histogram_leaves_out_what_is_not_scene(client, scene, tmp_path):
+    pixels = np.dstack([scene(), np.full((120, 160), 255, np.uint8)])
+    pixels[:60], pixels[60:75], pixels[114:, :, :3] = 0, 255, 0
+    Image.fromarray(pixels).save(source := tmp_path / "half.png")
+    response = client.get(f"/api/files/{add(client, source)}/preview?strength=0")
+    found = json.loads(response.headers["unmurk-findings"])
+    assert (found["blown"], found["crushed"], sum(found["counts"][0])) == (0.25, 0.1, 60 * 160)
+
+
+def test_no_message_advises_an_option_that_the_page_lacks(client, scene, tmp_path):
+    mosaic = scene()[..., 1]
+    mosaic[::2, ::2], mosaic[1::2, 1::2] = scene()[::2, ::2, 0], scene()[1::2, 1::2, 2] // 2
+    Image.fromarray(mosaic).save(source := tmp_path / "a; --b.png")
+    cause = "cannot use a; --b.png: it is a sensor's undeveloped mosaic"
+    assert client.get(f"/api/files/{(key := add(client, source))}").json()["error"] == cause
+    assert export(client, {key: {}})[0]["failures"] == [cause]
+
+
 def test_an_hdr_photo_previews_as_hdr(client, scene, tmp_path):
     source, preview = tmp_path / "pq.png", tmp_path / "preview.png"
     write_photo(Photo(scene().astype(np.uint16) * 257, cicp=(9, 16)), source)
@@ -216,7 +259,8 @@ def test_a_name_stays_text_in_a_header(client, photo):
 
 
 def test_a_saved_look_gives_the_command_the_same_results(client, photo, command, tmp_path):
-    locked = {"look": client.post(f"/api/files/{add(client, photo())}/look").json()["key"], **ADJUSTED}
+    fitted = client.get(f"/api/files/{add(client, photo())}/look").content
+    locked = {"look": client.post("/api/looks", content=fitted).json()["key"], **ADJUSTED}
     saved, other = tmp_path / "look.json", photo("other.jpg", seed=1, orientation=6)
     saved.write_bytes(client.get("/api/look.json", params=locked).content)
     loaded = {"look": client.post("/api/looks", content=saved.read_bytes()).json()["key"]}
@@ -224,6 +268,15 @@ def test_a_saved_look_gives_the_command_the_same_results(client, photo, command,
         assert export(client, {add(client, other): choices})[1].content == command(other, "--correction", saved)
     assert "LUT_3D_SIZE" in client.get("/api/look.cube", params=locked).text
     assert "cannot use x.json as a look" in client.post("/api/looks?name=x.json", content=b"[]").json()["error"]
+
+
+def test_a_chart_gives_the_look_that_the_command_fits(client, chart, photo):
+    response = client.post(f"/api/files/{add(client, chart)}/chart")
+    calibrate(chart).save(saved := chart.with_suffix(".json"))
+    assert json.loads(response.content)["matrix"] == json.loads(saved.read_bytes())["matrix"]
+    before, after, _ = json.loads(response.headers["unmurk-findings"])["errors"]
+    assert after < before / 3
+    assert client.post(f"/api/files/{add(client, photo())}/chart").json()["error"].endswith("ColorChecker was found")
 
 
 def test_a_clip_scrubs_and_renders_as_the_command_does(client, clip, command):
@@ -250,6 +303,16 @@ def test_cancelling_stops_a_render_and_leaves_nothing(client, server, clip, stal
     eventually(lambda: work.finished and not work.folder.exists())
     assert work.result is None
     assert work.done < 0.5
+
+
+def test_a_removed_clip_is_deleted_only_when_its_renders_have_ended(client, server, clip, stalled):
+    path = server.workspace.uploads[key := add(client, clip)].path
+    asked = [client.post("/api/exports", json={"files": {key: {"method": "fusion"}}}) for _ in range(2)]
+    works = [server.workspace.exports[response.json()["key"]] for response in asked]
+    client.delete(f"/api/files/{key}")
+    stalled.release.set()
+    eventually(lambda: not path.exists())
+    assert all(work.result for work in works)
 
 
 def test_hanging_up_on_the_endpoint_cancels_its_render(server, clip, stalled):

@@ -1,5 +1,4 @@
 import random
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import PurePosixPath, PureWindowsPath
 
 import anyio
@@ -32,6 +31,5 @@ def test_a_body_is_stored_whole_however_it_is_divided(size, tmp_path):
         for start in range(0, size, 65_536):
             yield body[start : start + 65_536]
 
-    with ThreadPoolExecutor(1) as thread:  # The browser's tests keep an event loop running on this one.
-        thread.submit(anyio.run, store, chunks(), tmp_path / "body").result()
+    anyio.run(store, chunks(), tmp_path / "body")
     assert (tmp_path / "body").read_bytes() == body

@@ -16,6 +16,7 @@ from unmurk.web.guard import guarded
 from unmurk.web.previews import Pending
 from unmurk.web.routes import router
 from unmurk.web.uploads import MAX_BYTES
+from unmurk.web.wording import refusal, without_flags
 from unmurk.web.workspace import Workspace
 
 _MAX_OTHER_BODY = 32 << 20
@@ -29,14 +30,13 @@ async def _failure(_: Request, error: Exception) -> Response:
         case Pending():
             return Response(status_code=202)
         case RequestValidationError():
-            first = error.errors()[0]
-            status, cause = 400, f"{first['loc'][-1]}: {first['msg'].removeprefix('Value error, ')}"
+            status, cause = 400, refusal(error.errors()[0])
         case HTTPException():
             status, cause = error.status_code, error.detail
         case UnmurkError():
-            status, cause = 400 if isinstance(error, UsageError) else 422, str(error)
+            status, cause = 400 if isinstance(error, UsageError) else 422, without_flags(str(error))
         case _:
-            status, cause = 500, f"the server failed with {type(error).__name__}"
+            status, cause = 500, f"that failed through a fault in unmurk ({type(error).__name__})"
     return JSONResponse({"error": cause}, status)
 
 

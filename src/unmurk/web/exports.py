@@ -13,6 +13,7 @@ from unmurk.pipeline.file import process_file
 from unmurk.pipeline.output import Output
 from unmurk.pipeline.treatment import Treatment
 from unmurk.web.uploads import Upload
+from unmurk.web.wording import without_flags
 
 ARCHIVE_NAME = "unmurk.zip"
 
@@ -34,6 +35,7 @@ class Export:
     failures: list[str] = field(default_factory=list)
     result: Path | None = None
     name: str = ARCHIVE_NAME
+    started: bool = False
     finished: bool = False
     cancelled: bool = False
 
@@ -42,6 +44,7 @@ class Export:
         wanted = [str(name.with_name(self.output.default_name(Path(name)))) for name in names]
         try:
             self._advance(0)
+            self.started = True
             self.folder.mkdir()
             if len(wanted) == 1:
                 self.name = PurePosixPath(wanted[0]).name
@@ -84,10 +87,10 @@ class Export:
         except _Cancelled:
             raise
         except Exception as error:  # Whatever one file does, the rest go on.
-            known = isinstance(error, UnmurkError)
-            self.failures.append(str(error) if known else f"cannot enhance {upload.name}: {type(error).__name__}")
+            fault = f"cannot enhance {upload.name}: a fault in unmurk ({type(error).__name__})"
+            self.failures.append(without_flags(str(error)) if isinstance(error, UnmurkError) else fault)
             return None
-        self.notes += [f"{upload.name}: {note}" for note in report.notes]
+        self.notes += [f"{upload.name}: {without_flags(note)}" for note in report.notes]
         return path
 
     def _advance(self, files_done: float) -> None:

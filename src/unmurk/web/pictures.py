@@ -48,6 +48,8 @@ class Pictures:
 
     def reduced(self, picture: Picture, side: int) -> Photo:
         """With a long side of at most `side`."""
+        if side == _THUMBNAIL_SIDE:
+            return self.thumbnail(picture)
         return self._reduced.get((picture, side), lambda: _reduce(self.full(picture), side))
 
     def thumbnail(self, picture: Picture) -> Photo:

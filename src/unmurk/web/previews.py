@@ -11,10 +11,10 @@ from unmurk.media.photo import Photo
 from unmurk.methods.analysis import Analysis
 from unmurk.methods.catalogue import CATALOGUE
 from unmurk.methods.enhancer import Enhancer
+from unmurk.methods.steady import SteadyMethod
 from unmurk.pipeline.output import is_clip
 from unmurk.pipeline.photo import render_photo, view_of
 from unmurk.pipeline.treatment import Treatment
-from unmurk.scene.view import View
 from unmurk.survey.fit import Specimen, common_correction
 from unmurk.threads import thread_count
 from unmurk.web.cache import Cache
@@ -42,14 +42,23 @@ class Previews:
     def analysis(self, picture: Picture, treatment: Treatment) -> Analysis:
         """Of the original. May raise `Pending`."""
         method = _sparing(treatment).enhancer
-        return self._recall(method, (treatment.method, picture), lambda: method.examine(self._view(picture, treatment)))
+
+        def examine() -> Analysis:
+            view = view_of(self.pictures.full(picture), treatment)
+            if is_clip(picture.upload.path):  # As a render does, which keeps less of a slow method's local work.
+                return SteadyMethod(method, background=False).examine(replace(view, still=None), 0)
+            return method.examine(view)
+
+        return self._recall(method, (treatment.method, picture), examine)
 
     def look(self, picture: Picture, treatment: Treatment) -> Correction:
         """What `unmurk fit` makes of this one picture, before the user's controls. May raise `Pending`."""
         sparing, key = _sparing(treatment), (treatment.method, picture, "look", treatment.adjustments.always)
-        return self._recall(
-            sparing.enhancer, key, lambda: common_correction([Specimen.of(self._view(picture, treatment))], sparing)
-        )
+
+        def fit() -> Correction:
+            return common_correction([Specimen.of(view_of(self.pictures.full(picture), treatment))], sparing)
+
+        return self._recall(sparing.enhancer, key, fit)
 
     def render(self, picture: Picture, treatment: Treatment, side: int) -> Photo:
         """The result, with a long side of at most `side`. May raise `Pending`."""
@@ -63,10 +72,6 @@ class Previews:
         if analysis is None and treatment.enhancer.realtime:
             analysis = treatment.enhancer.examine(view_of(small, treatment))
         return small if analysis is None else render_photo(small, analysis, treatment.adjustments)
-
-    def _view(self, picture: Picture, treatment: Treatment) -> View:
-        view = view_of(self.pictures.full(picture), treatment)
-        return replace(view, still=None) if is_clip(picture.upload.path) else view
 
     def _recall(self, method: Enhancer, key: tuple[Any, ...], work: Callable[[], Value]) -> Value:
         if method.realtime:

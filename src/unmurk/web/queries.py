@@ -1,5 +1,6 @@
 """What a request may say. None of it is a path, and anything else is refused."""
 
+import re
 from dataclasses import fields
 from typing import Annotated, Any
 
@@ -12,6 +13,8 @@ from unmurk.pipeline.output import Output
 
 MAX_SIDE = 16384
 Share = Annotated[float, Field(ge=0, le=1)]
+Corners = Annotated[list[tuple[Share, Share]], Field(min_length=4, max_length=4)]
+"""Of a chart, as shares of the upright width and height."""
 
 
 class Strict(BaseModel, extra="forbid", allow_inf_nan=False):
@@ -32,10 +35,7 @@ def _parameters(kind: Any, **instead: Any) -> Any:
     return create_model(kind.__name__, __base__=Strict, **declared | instead)
 
 
-_LEVELS = str | None, Field(None, pattern=r"^\d+(\.\d+)?(,\d+(\.\d+)?){2}$")
-
-
-class Choices(_parameters(Adjustments, grey=_LEVELS)):  # type: ignore[misc]
+class Choices(_parameters(Adjustments, grey=(str | None, None))):  # type: ignore[misc]
     """A method and the user's controls, with the grey point as R,G,B."""
 
     method: str = DEFAULT_METHOD
@@ -46,8 +46,15 @@ class Choices(_parameters(Adjustments, grey=_LEVELS)):  # type: ignore[misc]
     @classmethod
     def _bundled(cls, method: str) -> str:
         if method.lower() not in CATALOGUE:
-            raise ValueError(f"choose from {', '.join(CATALOGUE)}")
+            raise ValueError(f"unknown method {method!r}: choose from {', '.join(CATALOGUE)}")
         return method.lower()
+
+    @field_validator("grey")
+    @classmethod
+    def _three_levels(cls, grey: str | None) -> str | None:
+        if grey is not None and not re.fullmatch(r"\d+(\.\d+)?(,\d+(\.\d+)?){2}", grey):
+            raise ValueError("grey must be three levels between 0 and 255, as in 40,120,140")
+        return grey
 
     @property
     def adjustments(self) -> Adjustments:
@@ -74,7 +81,8 @@ class Viewing(Choices, Moment):
 
 
 class Previewing(Choices, Sized):
-    pass
+    clipping: bool = False
+    """Whether to mark it."""
 
 
 class Enhancing(Named, Choices, Storing):

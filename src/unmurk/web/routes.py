@@ -1,29 +1,28 @@
 """The HTTP interface: `/api/enhance` for other programs, and the rest for the page."""
 
 import asyncio
-from dataclasses import fields
+import json
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from fastapi import APIRouter, Depends, HTTPException, Query, Request, Response
+from fastapi import APIRouter, Body, Depends, HTTPException, Query, Request, Response
 from fastapi.responses import FileResponse
 from starlette.background import BackgroundTask
 
-from unmurk.adjustments import Adjustments
 from unmurk.atomic import known_as
-from unmurk.batch.listing import SUFFIXES
 from unmurk.correction import Correction
 from unmurk.correction.adjusting import adjust
 from unmurk.errors import UnmurkError
+from unmurk.image import upright
 from unmurk.media.photo import Photo
-from unmurk.methods.catalogue import CATALOGUE, DEFAULT_METHOD
+from unmurk.survey.calibrate import calibrate_photo
 from unmurk.web import uploads
+from unmurk.web.about import offer
+from unmurk.web.histogram import histogram, with_clipping_marked
 from unmurk.web.pictures import Picture, for_browser
-from unmurk.web.queries import MAX_SIDE, Choices, Enhancing, Exporting, Named, Place, Previewing, Sized, Viewing
+from unmurk.web.queries import Choices, Corners, Enhancing, Exporting, Moment, Named, Place, Previewing, Sized, Viewing
 from unmurk.web.workspace import Workspace
-
-_SLOWEST = {"ccl-net"}
-"""Side by side starts these only when asked."""
 
 router = APIRouter(prefix="/api")
 
@@ -49,7 +48,7 @@ async def enhance(request: Request, query: Annotated[Enhancing, Query()], space:
     hang_up: asyncio.Future[Any] = asyncio.ensure_future(request.receive())
     await asyncio.wait([asyncio.wrap_future(work), hang_up], return_when=asyncio.FIRST_COMPLETED)
     hang_up.cancel()
-    work.add_done_callback(lambda _: upload.path.unlink())
+    space.delete(upload)
     export = space.exports.pop(key)
     if export.result is None:
         export.discard()
@@ -61,15 +60,8 @@ async def enhance(request: Request, query: Annotated[Enhancing, Query()], space:
 
 
 @router.get("/about")
-async def about() -> dict[str, Any]:
-    methods = [
-        {"name": name, "summary": entry.summary, "slow": name in _SLOWEST}
-        for name, entry in CATALOGUE.items()
-        if name != "none"
-    ]
-    controls = [{"name": each.name, "neutral": each.default, **each.metadata} for each in fields(Adjustments)]
-    limits = {"maxBytes": uploads.MAX_BYTES, "maxSide": MAX_SIDE, "suffixes": sorted(SUFFIXES)}
-    return {"methods": methods, "defaultMethod": DEFAULT_METHOD, "controls": controls, **limits}
+async def about(space: Space) -> dict[str, Any]:
+    return {"run": space.run, **offer()}
 
 
 @router.post("/files")
@@ -85,8 +77,13 @@ def describe_file(key: str, space: Space) -> dict[str, float]:
 
 @router.delete("/files/{key}", status_code=204)
 def remove_file(key: str, space: Space) -> None:
-    space.uploads[key].path.unlink()
+    space.delete(space.uploads[key])
     del space.uploads[key]
+
+
+def _findings(**found: Any) -> dict[str, str]:
+    """What goes with a file, as a header."""
+    return {"Unmurk-Findings": json.dumps(found, separators=(",", ":"))}
 
 
 def _shown(photo: Photo, space: Workspace, headers: dict[str, str] | None = None) -> Response:
@@ -102,10 +99,10 @@ def original(key: str, query: Annotated[Sized, Query()], space: Space) -> Respon
 @router.get("/files/{key}/preview")
 def preview(key: str, query: Annotated[Previewing, Query()], space: Space) -> Response:
     picture, treatment = Picture(space.uploads[key], query.seconds), space.treatment(query)
-    held_back = space.previews.analysis(picture, treatment).is_held_back(treatment.adjustments)
-    return _shown(
-        space.previews.render(picture, treatment, query.side), space, {"Unmurk-Held-Back": str(int(held_back))}
-    )
+    analysis, photo = space.previews.analysis(picture, treatment), space.previews.render(picture, treatment, query.side)
+    doubted = analysis.is_held_back(replace(treatment.adjustments, always=False))
+    shown = with_clipping_marked(photo, analysis.scene) if query.clipping else photo
+    return _shown(shown, space, _findings(doubted=doubted, **histogram(photo, analysis.scene)))
 
 
 @router.get("/files/{key}/thumbnail")
@@ -118,16 +115,36 @@ def colour(key: str, query: Annotated[Place, Query()], space: Space) -> list[int
     return space.previews.pictures.colour(Picture(space.uploads[key], query.seconds), query.x, query.y)
 
 
-@router.post("/files/{key}/look")
-def lock_look(key: str, query: Annotated[Viewing, Query()], space: Space) -> dict[str, str]:
-    correction = space.previews.look(Picture(space.uploads[key], query.seconds), space.treatment(query))
-    return {"key": space.looks.add(correction)}
+def _look_file(correction: Correction, kind: str, space: Workspace, headers: dict[str, str] | None = None) -> Response:
+    path = space.folder / f"{uploads.new_key()}.{kind}"
+    correction.save(path)
+    return _Download(path, headers=headers, filename=f"look.{kind}", background=BackgroundTask(path.unlink))
+
+
+@router.get("/files/{key}/look")
+def fit_look(key: str, query: Annotated[Viewing, Query()], space: Space) -> Response:
+    """As a file, which the page keeps, so that a locked look outlives the server."""
+    picture = Picture(space.uploads[key], query.seconds)
+    return _look_file(space.previews.look(picture, space.treatment(query)), "json", space)
+
+
+@router.post("/files/{key}/chart")
+def calibrate(
+    key: str, query: Annotated[Moment, Query()], space: Space, corners: Annotated[Corners | None, Body()] = None
+) -> Response:
+    """The look that gives a ColorChecker its true colours."""
+    photo = space.previews.pictures.full(Picture(space.uploads[key], query.seconds))
+    height, width = upright(photo.pixels, photo.orientation).shape[:2]
+    fitted = calibrate_photo(photo, corners and [(x * width, y * height) for x, y in corners])
+    return _look_file(fitted.correction, "json", space, _findings(errors=fitted.errors(), remarks=fitted.remarks(0)))
 
 
 @router.post("/looks")
 async def add_look(request: Request, query: Annotated[Named, Query()], space: Space) -> dict[str, str]:
     name = Path(uploads.safe_name(query.name))
-    path = space.folder / (uploads.new_key() + (".cube" if name.suffix.lower() == ".cube" else ".json"))
+    if name.suffix.lower() == ".cube":
+        raise UnmurkError(f"{name} is a LUT, for video editors; here, use the look that was saved as JSON")
+    path = space.folder / f"{uploads.new_key()}.json"
     await uploads.store(request.stream(), path)
     try:
         with known_as(path, name):
@@ -138,9 +155,7 @@ async def add_look(request: Request, query: Annotated[Named, Query()], space: Sp
 
 @router.get("/look.{kind}")
 def save_look(kind: Literal["json", "cube"], query: Annotated[Choices, Query()], space: Space) -> Response:
-    path = space.folder / f"{uploads.new_key()}.{kind}"
-    adjust(space.looks[query.look or ""], query.adjustments).save(path)
-    return _Download(path, filename=f"look.{kind}", background=BackgroundTask(path.unlink))
+    return _look_file(adjust(space.looks[query.look or ""], query.adjustments), kind, space)
 
 
 @router.post("/exports")
@@ -152,7 +167,7 @@ async def start_export(request: Exporting, space: Space) -> dict[str, str]:
 @router.get("/exports/{key}")
 async def describe_export(key: str, space: Space) -> dict[str, Any]:
     export = space.exports[key]
-    state = {name: getattr(export, name) for name in ("finished", "done", "notes", "failures", "name")}
+    state = {name: getattr(export, name) for name in ("started", "finished", "done", "notes", "failures", "name")}
     return {**state, "ready": export.result is not None}
 
 

@@ -33,14 +33,17 @@ class Held(dict[str, Value]):
         return key
 
     def __missing__(self, key: str) -> Value:
-        raise HTTPException(404, "it is no longer on the server; add it again")
+        raise HTTPException(404, "unmurk no longer has it; add it again")
 
 
 class Workspace:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
+        self.run = new_key()
+        """By this an open page knows that the server has been restarted."""
         self.uploads, self.looks, self.exports = Held[Upload](), Held[Correction](), Held[Export]()
         self.previews = Previews()
+        self._at_work: dict[Future[None], Export] = {}
         # Apart, so that a photo never waits for a long render.
         self._photos, self._clips = ThreadPoolExecutor(2, "unmurk-photos"), ThreadPoolExecutor(1, "unmurk-clips")
 
@@ -51,7 +54,17 @@ class Workspace:
         """Start an export; return its key and its work."""
         export = Export(files, output, self.folder / new_key())
         pool = self._clips if any(is_clip(upload.path) for upload, _ in files) else self._photos
-        return self.exports.add(export), pool.submit(export.run)
+        work = pool.submit(export.run)
+        self._at_work[work] = export
+        work.add_done_callback(self._at_work.pop)
+        return self.exports.add(export), work
+
+    def delete(self, upload: Upload) -> None:
+        """Delete an upload's file, once no export is going to read it."""
+        for work, export in self._at_work.copy().items():
+            if not work.done() and any(needed == upload for needed, _ in export.files):
+                return work.add_done_callback(lambda _: self.delete(upload))
+        upload.path.unlink(missing_ok=True)
 
     def close(self) -> None:
         for export in self.exports.values():

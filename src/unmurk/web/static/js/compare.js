@@ -2,21 +2,23 @@
 
 import { about, address, patiently } from "./api.js";
 import { $, fromTemplate, showBlob } from "./dom.js";
+import { on } from "./events.js";
 import { workers } from "./pacing.js";
-import { choose, on, ready, secondsOf, setView, shapeOf, state } from "./state.js";
+import { choose, ready, secondsOf, setView, shapeOf, state } from "./state.js";
 import { capitalised, methodTitle } from "./words.js";
 
 const SIDE = 800;
 const GAP = 8;
-const NARROWEST = 150;
+/** Tiles whose long side would be under this scroll instead. */
+const SMALLEST = 130;
 
 const tiles = [{ summary: "As it was taken" }, ...about.methods].map((method) => {
-  const root = Object.assign(fromTemplate("tile"), { title: method.summary });
+  const root = Object.assign(fromTemplate("tile"), { title: method.summary, value: method.name ?? "" });
   const [image, status, tag] = root.children;
   const tile = { ...method, root, image, status };
   tag.textContent = method.name ? methodTitle(method.name) : "Original";
   root.onclick = () => {
-    if (isHeldBack(tile)) {
+    if (waitsForClick(tile)) {
       tile.askedFor = frameShown;
       return draw();
     }
@@ -29,7 +31,7 @@ const tiles = [{ summary: "As it was taken" }, ...about.methods].map((method) =>
 
 let frameShown = null;
 
-function isHeldBack(tile) {
+function waitsForClick(tile) {
   return tile.slow && tile.askedFor !== frameShown && state.current.choices.method !== tile.name;
 }
 
@@ -42,7 +44,7 @@ async function load(tile) {
   const url = (tile.loaded = tile.wanted);
   tile.loading = true;
   try {
-    const blob = await (await patiently(url, {}, () => tile.wanted === url))?.blob();
+    const blob = await (await patiently(url, () => tile.wanted === url))?.blob();
     if (!blob || tile.wanted !== url) return void (tile.loaded = null);
     await showBlob(tile.image, blob);
     setStatus(tile, "");
@@ -70,8 +72,9 @@ function layOut() {
   const widthAt = (columns) => Math.min(share(clientWidth, columns), shape * share(clientHeight, Math.ceil(tiles.length / columns)));
   let columns = tiles.map((_, index) => index + 1).reduce((best, other) => (widthAt(other) > widthAt(best) ? other : best));
   let width = widthAt(columns);
-  if (width < NARROWEST) width = share(clientWidth - 2 * GAP, (columns = 2));
-  $("grid").style.cssText = `--columns: ${columns}; --tile: ${Math.floor(width)}px; --shape: ${shape}`;
+  if (Math.max(width, width / shape) < SMALLEST) width = share(clientWidth - 2 * GAP, (columns = shape < 1 ? 3 : 2));
+  const sizes = { columns, width: `${Math.floor(width)}px`, height: `${Math.floor(width / shape)}px` };
+  for (const [name, size] of Object.entries(sizes)) $("grid").style.setProperty(`--${name}`, size);
 }
 
 function draw() {
@@ -83,13 +86,13 @@ function draw() {
   frameShown = original;
   for (const tile of tiles) {
     const result = address(`files/${item.key}/preview`, { ...frame, ...item.choices, method: tile.name });
-    tile.wanted = isHeldBack(tile) ? null : tile.name ? result : original;
+    tile.wanted = waitsForClick(tile) ? null : tile.name ? result : original;
     tile.root.ariaCurrent = tile.name === item.choices.method;
     if (isNew || !tile.wanted) {
       tile.loaded = null;
       showBlob(tile.image, null);
     }
-    if (!tile.wanted) setStatus(tile, "Takes several seconds. Click to run it.");
+    if (!tile.wanted) setStatus(tile, "Slow: choose it to run it");
     else if (!tile.image.src && tile.wanted !== tile.loaded) setStatus(tile, "Working…", true);
   }
   layOut();

@@ -19,6 +19,14 @@ export function place(target, { left, top, width, height }) {
   Object.assign(target.style, { left: `${left}px`, top: `${top}px`, width: `${width}px`, height: `${height}px` });
 }
 
-export function fillTrack(slider) {
-  slider.style.setProperty("--filled", `${(100 * (slider.value - slider.min)) / (slider.max - slider.min || 1)}%`);
+/** Colour a slider's track from `origin` to its handle. */
+export function fillTrack(slider, origin = slider.min) {
+  const shares = [origin, slider.value].map((value) => (100 * (value - slider.min)) / (slider.max - slider.min || 1));
+  slider.style.setProperty("--from", `${Math.min(...shares)}%`);
+  slider.style.setProperty("--to", `${Math.max(...shares)}%`);
 }
+
+/** The second click of a double click does nothing. */
+export const onSingleClick = (button, act) => (button.onclick = (event) => event.detail < 2 && act(event));
+
+export const saveAs = (href, download = "") => element("a", { href, download }).click();

@@ -1,9 +1,12 @@
 // Getting files from a drop or a file dialog.
 
-import { about } from "./api.js";
-import { say } from "./cards.js";
+import { about, checkServer } from "./api.js";
 import { $ } from "./dom.js";
+import { findTwin } from "./identity.js";
 import { loadLook } from "./looks.js";
+import { complain, post, withdraw } from "./messages.js";
+import { reclaim } from "./recovery.js";
+import { select, state, takeOut } from "./state.js";
 import { upload } from "./uploads.js";
 import { counted } from "./words.js";
 
@@ -12,18 +15,52 @@ const isHidden = (name) => /(^|\/)(\.|__MACOSX\/|@eaDir\/|THMBNL\/|\$RECYCLE\.BI
 const isMedia = (name) => about.suffixes.some((suffix) => name.toLowerCase().endsWith(suffix));
 const isLook = (name) => /^[^/]*\.(json|cube)$/i.test(name);
 
-/** `found` holds { name, file }. A folder's other files are passed over; a file given by itself is always tried. */
-function take(found) {
-  const visible = found.filter(({ name }) => !name.includes("/") || !isHidden(name.slice(name.indexOf("/"))));
-  const others = visible.filter(({ name }) => !isLook(name));
-  const wanted = others.filter(({ name }) => !name.includes("/") || isMedia(name));
-  const look = visible.find(({ name }) => isLook(name));
-  if (look) loadLook(look.file);
-  if (wanted.length) upload(wanted.sort((a, b) => byName.compare(a.name, b.name)));
-  else if (!look) say("There are no photos or clips in that.");
-  const skipped = others.length - wanted.length;
-  if (wanted.length && skipped) say(`Skipped ${counted(skipped, "file")} as neither photo nor clip.`);
+function tellOf(topic, skipped, reason) {
+  if (skipped.length) post(topic, `Skipped ${counted(skipped.length, "file")} ${reason}:`, { names: skipped.map(({ name }) => name) });
+  else withdraw(topic);
 }
+
+/** Add each file that is not there yet, with its earlier settings if it was missing. */
+async function admit(found) {
+  const [fresh, doubles, returned, retried] = [[], [], [], []];
+  let awaited = state.missing?.items ?? [];
+  for (const { name, file } of found) {
+    const item = { name, file, size: file?.size, modified: file?.lastModified };
+    const present = await findTwin(item, state.items);
+    const missing = !present && (await findTwin(item, awaited));
+    if (missing) {
+      returned.push(missing);
+      awaited = awaited.filter((each) => each !== missing);
+    }
+    if (present?.error) retried.push(present);
+    if (present && !present.error) doubles.push(present);
+    else fresh.push({ ...item, choices: missing?.choices, frame: missing?.frame });
+  }
+  await reclaim(returned);
+  retried.forEach(takeOut);
+  if (fresh.length) upload(fresh.map((item) => ({ ...item, choices: item.choices ?? state.usual })));
+  else if (doubles.length) select(doubles[0]);
+  tellOf("doubles", doubles, "that you have added already");
+}
+
+/** `found` holds { name, file }. A folder's other files are passed over; a file given by itself is always tried. */
+async function sortOut(found) {
+  await checkServer();
+  const visible = found.filter(({ name }) => !name.includes("/") || !isHidden(name.slice(name.indexOf("/"))));
+  visible.sort((a, b) => byName.compare(a.name, b.name));
+  const look = visible.find(({ name }) => isLook(name));
+  const isWanted = ({ name }) => !isLook(name) && (!name.includes("/") || isMedia(name));
+  withdraw("failure");
+  await admit(visible.filter(isWanted));
+  tellOf("skipped", visible.filter((each) => each !== look && !isWanted(each)), "as neither photo nor clip");
+  if (!visible.length) throw new Error("there are no photos or clips in that folder");
+  if (look) await loadLook(look.file);
+}
+
+let taking = Promise.resolve();
+
+/** One drop after another, so that the second sees what the first has added. */
+const take = (found) => (taking = taking.then(() => sortOut(found)).catch(complain));
 
 async function walk(entry) {
   if (entry.isFile) {

@@ -4,14 +4,18 @@ import "./stage.js";
 import "./timeline.js";
 import "./viewer.js";
 import "./preview.js";
+import "./histogram.js";
 import "./compare.js";
 import "./strip.js";
 import "./panel.js";
+import "./sliders.js";
 import "./picker.js";
 import "./looks.js";
+import "./chart.js";
 import "./downloads.js";
 import "./intake.js";
 import "./keys.js";
+import "./focus.js";
 import { restore } from "./session.js";
 
 restore();

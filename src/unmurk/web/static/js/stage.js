@@ -1,7 +1,9 @@
 // Which view fills the stage, and the caption above it.
 
-import { $ } from "./dom.js";
-import { on, remove, setView, state } from "./state.js";
+import { $, onSingleClick } from "./dom.js";
+import { on } from "./events.js";
+import { remove } from "./history.js";
+import { setView, state } from "./state.js";
 import { baseName } from "./words.js";
 
 function draw() {
@@ -26,4 +28,4 @@ function draw() {
 on("added removed selection item view settled", draw);
 $("view-split").onclick = () => setView("split");
 $("view-methods").onclick = () => setView("methods");
-$("remove").onclick = () => remove(state.current);
+onSingleClick($("remove"), () => remove(state.current));

@@ -1,37 +1,33 @@
-// What the page knows, and the events that announce each change.
-//
-//   added, removed      with the items, or the item
-//   item                with an item that has been read, or has failed
-//   analysed            with an item that its method has now seen
-//   choices             a look has changed; `settled` follows once the slider is let go
-//   selection, frame, view, resized
+// What the page knows. Choices are replaced and never changed, so that the history can hold on to them.
 
-import { about, discard } from "./api.js";
+import { about } from "./api.js";
+import { emit } from "./events.js";
 
 export const NEUTRAL = Object.fromEntries(about.controls.map(({ name, neutral }) => [name, neutral]));
+export const DEFAULTS = { method: about.defaultMethod, ...NEUTRAL };
 
 export const state = {
   /** Each has a name and choices; a key once uploaded; then facts, or an error. */
   items: [],
   current: null,
   /** What a new item starts with. */
-  usual: { method: about.defaultMethod, ...NEUTRAL },
-  /** While one look is locked: { source, choices }, which all items share. */
+  usual: DEFAULTS,
+  /** While one look is locked: { note, text, choices }, which all items share. `text` is the look's file. */
   locked: null,
+  /** Work whose files the server lacks: { cause, items, usual, locked }. */
+  missing: null,
+  output: { format: null, strip_location: false },
+  /** The list of downloads. */
+  jobs: [],
   view: "split",
+  clipping: false,
 };
-
-const events = new EventTarget();
-
-export const emit = (name, detail) => events.dispatchEvent(new CustomEvent(name, { detail }));
-
-export function on(names, listener) {
-  for (const name of names.split(" ")) events.addEventListener(name, (event) => listener(event.detail));
-}
 
 export const choicesOf = (item) => state.locked?.choices ?? item.choices;
 
 export const isClip = (item) => item?.facts?.seconds !== undefined;
+
+export const isArriving = (item) => !item.facts && !item.error;
 
 /** The middle of the frame on show, which rounding cannot move to a neighbour. */
 export const secondsOf = (item) => (item.frame ? (item.frame + 0.5) / item.facts.rate : 0);
@@ -41,10 +37,17 @@ export const ready = () => (state.current?.facts ? state.current : null);
 
 export const shapeOf = ({ facts }) => (facts.width * (facts.stretch ?? 1)) / facts.height;
 
-export function choose(changes, { settled = true } = {}) {
-  Object.assign(choicesOf(state.current), changes);
+export function settle() {
   emit("choices");
-  if (settled) emit("settled");
+  emit("settled");
+}
+
+export function choose(changes, { settled = true } = {}) {
+  const choices = { ...choicesOf(state.current), ...changes };
+  if (state.locked) state.locked = { ...state.locked, choices };
+  else state.current.choices = choices;
+  if (settled) settle();
+  else emit("choices");
 }
 
 export function select(item) {
@@ -62,17 +65,16 @@ export function setView(view) {
   emit("view");
 }
 
-export function add(items) {
-  for (const item of items) state.items.push(item);
+export function add(items, index = state.items.length) {
+  state.items = [...state.items.slice(0, index), ...items, ...state.items.slice(index)];
   emit("added", items);
 }
 
-export function remove(item) {
+export function takeOut(item) {
   const index = state.items.indexOf(item);
   if (index < 0) return;
   state.items.splice(index, 1);
-  item.upload?.abort();
-  if (item.key) discard(`files/${item.key}`);
+  if (!item.key) item.upload?.abort();
   if (item === state.current) select(state.items[index] ?? state.items.at(-1) ?? null);
   emit("removed", item);
 }

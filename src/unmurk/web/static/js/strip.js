@@ -1,11 +1,14 @@
 // The strip of thumbnails. Only those in sight follow a change of look at once.
 
 import { address, request } from "./api.js";
-import { $, fromTemplate, showBlob } from "./dom.js";
+import { $, fromTemplate, onSingleClick, showBlob } from "./dom.js";
+import { on } from "./events.js";
+import { remove } from "./history.js";
 import { workers } from "./pacing.js";
-import { choicesOf, isClip, on, remove, select, state } from "./state.js";
+import { choicesOf, isClip, select, state } from "./state.js";
 import { baseName, clock } from "./words.js";
 
+const DOUBLE_CLICK_MS = 500;
 const thumbs = new Map();
 const inSight = new Set();
 const itemOf = new WeakMap();
@@ -15,10 +18,10 @@ const thumbnailAddress = (item) => address(`files/${item.key}/thumbnail`, choice
 export async function loadThumbnail(item) {
   const url = (item.thumbnailAddress = thumbnailAddress(item));
   // The large view is where a failure is told.
-  const blob = await request(url).then((response) => response.blob(), () => null);
-  if (!blob || !thumbs.has(item) || url !== item.thumbnailAddress) return;
+  const blob = await request(url).then((response) => response.blob()).catch(() => null);
+  if (!blob || url !== item.thumbnailAddress) return;
   item.thumbnail = blob;
-  showBlob(part(item, "img"), blob);
+  if (thumbs.has(item)) showBlob(part(item, "img"), blob);
 }
 
 const isStale = (item) => item.thumbnailAddress && item.thumbnailAddress !== thumbnailAddress(item);
@@ -40,17 +43,29 @@ function draw(item) {
   part(item, ".choose").title = [item.name, item.error].filter(Boolean).join("\n");
 }
 
+let lastRemoval = -Infinity;
+
+/** The second of two quick clicks lands on the next thumbnail, and not every browser counts taps as a double click. */
+function removeUnlessDoubled(item, { timeStamp }) {
+  if (timeStamp - lastRemoval < DOUBLE_CLICK_MS) return;
+  lastRemoval = timeStamp;
+  remove(item);
+}
+
 on("added", (items) => {
+  const next = thumbs.get(state.items[state.items.indexOf(items.at(-1)) + 1]) ?? null;
   for (const item of items) {
     const thumb = fromTemplate("thumb");
     thumbs.set(item, thumb);
     itemOf.set(thumb, item);
     part(item, ".name").textContent = baseName(item.name);
     part(item, ".choose").onclick = () => select(item);
-    part(item, ".remove").onclick = () => remove(item);
+    onSingleClick(part(item, ".remove"), (event) => removeUnlessDoubled(item, event));
     part(item, ".remove").ariaLabel = `Remove ${item.name}`;
-    $("strip").append(thumb);
+    $("strip").insertBefore(thumb, next);
     watcher.observe(thumb);
+    showBlob(part(item, "img"), item.thumbnail);
+    draw(item);
   }
 });
 

@@ -1,7 +1,8 @@
 // Scrubbing through a clip.
 
 import { $, fillTrack } from "./dom.js";
-import { emit, isClip, on, secondsOf, state } from "./state.js";
+import { emit, on } from "./events.js";
+import { isClip, secondsOf, state } from "./state.js";
 import { clock } from "./words.js";
 
 function draw() {

@@ -1,8 +1,10 @@
 // Sending files to the server, two at a time, and the one on show first.
 
-import { about, address, json } from "./api.js";
+import { Interrupted, about, address, json } from "./api.js";
+import { emit, on } from "./events.js";
+import { markOf } from "./identity.js";
 import { workers } from "./pacing.js";
-import { add, emit, on, remove, select, state } from "./state.js";
+import { add, select, state } from "./state.js";
 import { loadThumbnail } from "./strip.js";
 import { capitalised } from "./words.js";
 
@@ -12,28 +14,23 @@ const open = (item) => select((opening = item));
 
 const isWaiting = (item) => item && !item.upload && !item.error;
 
-export const isArriving = (item) => !item.facts && !item.error;
-
 async function send(item) {
-  if (!item.file) throw new Error("the browser could not read it");
-  if (item.file.size > about.maxBytes) throw new Error(`it is past the limit of ${about.maxBytes / 2 ** 30} GiB`);
-  const options = { method: "POST", body: item.file, signal: item.upload.signal };
-  const { key, name } = await json(address("files", { name: item.name }), options).catch(async (error) => {
-    const readable = await item.file.slice(0, 1).arrayBuffer().catch(() => false);
-    throw readable ? error : new Error("the browser could not read it");
-  });
-  Object.assign(item, { key, storedName: name, file: null });
+  item.mark = item.file && (await markOf(item.file));
+  if (!item.mark) throw new Error("the browser could not read it; is its card or drive still there?");
+  if (item.size > about.maxBytes) throw new Error(`it is past the limit of ${about.maxBytes / 2 ** 30} GiB`);
+  const { key, name } = await json(address("files", { name: item.name }), { method: "POST", body: item.file, signal: item.upload.signal });
+  Object.assign(item, { key, storedName: name });
 }
 
 async function bringIn(item) {
   item.upload = new AbortController();
-  const restored = Boolean(item.key);
   try {
-    if (!restored) await send(item);
+    if (!item.key) await send(item);
     item.facts = await json(address(`files/${item.key}`));
   } catch (error) {
-    if (restored && error.status === 404) return remove(item);
-    item.error = capitalised(error.message.replace(`cannot read ${item.storedName}: `, "").replace(/^it /, "the file "));
+    if (error instanceof Interrupted) return void (item.upload = null);
+    const cause = error.message.replace(/^cannot (read|use) /, "").replace(`${item.storedName}: `, "");
+    item.error = capitalised(cause.replace(/^it /, "the file "));
   }
   emit("item", item);
   if (item.error && item === opening && item === state.current) open(state.items[state.items.indexOf(item) + 1] ?? item);
@@ -44,8 +41,7 @@ const wake = workers(2, () => (isWaiting(state.current) ? state.current : state.
 
 on("added", () => queueMicrotask(wake));
 
-export function upload(found) {
-  const items = found.map(({ name, file }) => ({ name, file, choices: { ...state.usual } }));
+export function upload(items) {
   add(items);
   open(items[0]);
 }

@@ -1,7 +1,8 @@
 // Where the picture lies in the large view: zoom, pan and the divider.
 
 import { $, place } from "./dom.js";
-import { emit, on, ready, shapeOf, state } from "./state.js";
+import { emit, on } from "./events.js";
+import { ready, shapeOf, state } from "./state.js";
 
 const MOST_ZOOM = 4;
 const viewport = $("viewport");
@@ -28,7 +29,7 @@ function layOut() {
   picture = { left: Math.round(left), top: Math.round(top), width, height };
   const margins = { left: (viewport.clientWidth - seen.width) >> 1, top: (viewport.clientHeight - seen.height) >> 1 };
   place($("window"), { ...seen, ...margins });
-  for (const image of [$("before"), $("after")]) place(image, picture);
+  for (const image of [$("before"), $("after"), $("pins")]) place(image, picture);
   viewport.classList.toggle("zoomed", zoom > fitting(item));
   $("zoom-label").textContent = zoom ? `${Math.round(100 * zoom)}%` : "Fit";
 }
@@ -72,27 +73,40 @@ function setDivider(percent) {
   $("divider").ariaValueNow = Math.round(divider);
 }
 
+function zoomBy(factor, pointer) {
+  const fit = fitting(ready());
+  const next = Math.min((zoom ?? fit) * factor, MOST_ZOOM);
+  zoomTo(next > fit ? next : null, pointer);
+}
+
+/** The last event of each pointer that is down. */
+const pointers = new Map();
+let pans = false;
+const apart = (a, b) => Math.hypot(a.clientX - b.clientX, a.clientY - b.clientY) || 1;
+
 $("window").addEventListener("pointerdown", (down) => {
-  if (down.button || viewport.classList.contains("picking")) return;
-  const pans = viewport.classList.contains("zoomed") && !$("divider").contains(down.target);
-  let last = down;
+  if (down.button) return;
+  pans = viewport.matches(".picking") || pointers.size > 0 || (viewport.matches(".zoomed") && !$("divider").contains(down.target));
+  pointers.set(down.pointerId, down);
   $("window").setPointerCapture(down.pointerId);
-  $("window").onpointermove = (move) => {
-    const { left, width } = $("window").getBoundingClientRect();
-    if (pans) pan(last.clientX - move.clientX, last.clientY - move.clientY);
-    else setDivider((100 * (move.clientX - left)) / width);
-    last = move;
-  };
 });
-$("window").addEventListener("lostpointercapture", () => ($("window").onpointermove = null));
+$("window").addEventListener("pointermove", (move) => {
+  const last = pointers.get(move.pointerId);
+  if (!last || !ready()) return;
+  const other = [...pointers.values()].find((each) => each !== last);
+  const { left, width } = $("window").getBoundingClientRect();
+  if (other) zoomBy(apart(move, other) / apart(last, other), other);
+  else if (pans) pan(last.clientX - move.clientX, last.clientY - move.clientY);
+  else setDivider((100 * (move.clientX - left)) / width);
+  pointers.set(move.pointerId, move);
+});
+for (const name of ["pointerup", "pointercancel"]) addEventListener(name, ({ pointerId }) => pointers.delete(pointerId));
 $("window").addEventListener("dblclick", toggleZoom);
 
 viewport.addEventListener("wheel", (event) => {
   if (!ready()) return;
   event.preventDefault();
-  const fit = fitting(ready());
-  const next = Math.min((zoom ?? fit) * Math.exp(-event.deltaY / (event.ctrlKey ? 100 : 500)), MOST_ZOOM);
-  zoomTo(next > fit ? next : null, event);
+  zoomBy(Math.exp(-event.deltaY / (event.ctrlKey ? 100 : 500)), event);
 }, { passive: false });
 
 $("divider").addEventListener("keydown", (event) => {
