@@ -229,7 +229,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--quick", action="store_true", help="one method on small inputs, and the faster commands")
     quick = parser.parse_args().quick
-    methods = ["natural"] if quick else [method for method in CATALOGUE if method != "none"]
+    methods = ["natural"] if quick else [method for method in CATALOGUE if method not in ("none", "sea-thru")]
     large, wide = SMALL_SIZES if quick else (LARGE, FULL_HD)
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)

@@ -17,8 +17,13 @@ def _with_toe(curve: Image, values: Image, knee: float, slope: float) -> Image:
     return curve
 
 
-def _linear(values: Image) -> Image:
+def to_linear(values: Image) -> Image:
+    """From sRGB's coding to light."""
     return _with_toe(((values + 0.055) / 1.055) ** 2.4, values, 0.04045, 1 / 12.92)
+
+
+def to_coded(linear: Image) -> Image:
+    return _with_toe(1.055 * np.maximum(linear, 0.003) ** (1 / 2.4) - 0.055, linear, 0.0031308, 12.92)
 
 
 def _compressed(values: Image) -> Image:
@@ -30,12 +35,12 @@ def _mixed(matrix: Image, planes: Image) -> Floats:
     return (matrix.astype(np.float32) @ planes.reshape(3, -1)).reshape(planes.shape)
 
 
-_LINEAR = _linear(np.arange(256) / 255).astype(np.float32)
+_LINEAR = to_linear(np.arange(256) / 255).astype(np.float32)
 
 
 def to_lab(planes: Image) -> Floats:
     """From uint8, or float32 in 0..1, to L in 0..100, a and b."""
-    linear = _LINEAR.take(planes) if planes.dtype == np.uint8 else _linear(planes)
+    linear = _LINEAR.take(planes) if planes.dtype == np.uint8 else to_linear(planes)
     return _mixed(_OPPONENTS, _compressed(_mixed(_TO_RELATIVE, linear)))
 
 
@@ -45,12 +50,12 @@ def from_lab(lab: Floats) -> Floats:
     root = compressed + _OFFSET
     relative = _with_toe(root * root * root, compressed, _SLOPE * _KNEE, 1 / _SLOPE)
     linear = _mixed(np.linalg.inv(_TO_RELATIVE), relative)
-    return _with_toe(1.055 * np.maximum(linear, 0.003) ** (1 / 2.4) - 0.055, linear, 0.0031308, 12.92).clip(0, 1)
+    return to_coded(linear).clip(0, 1)
 
 
 # Whole numbers throughout, all small enough for float32 to hold exactly.
 _LIGHT_STEPS, _MATRIX_ONE, _ROOT_ONE = 255 * 8, 1 << 12, 1 << 15
-_FIXED_LINEAR = np.rint(_LIGHT_STEPS * _linear(np.arange(256) / 255)).astype(np.float32)
+_FIXED_LINEAR = np.rint(_LIGHT_STEPS * to_linear(np.arange(256) / 255)).astype(np.float32)
 _FIXED_ROOT = np.rint(_ROOT_ONE * (_compressed(np.arange(_LIGHT_STEPS + 2) / _LIGHT_STEPS) + _OFFSET)).astype(np.int32)
 _FIXED_ROOT[[49, 628]] += [-1, 1]  # Near ties, which OpenCV's single precision rounds the other way.
 

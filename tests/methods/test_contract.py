@@ -13,7 +13,7 @@ from unmurk.card import METADATA_KEY
 from unmurk.image import from_float, to_float
 from unmurk.methods.catalogue import CATALOGUE, WEIGHTS, model_path
 
-every_method = pytest.mark.parametrize("method", CATALOGUE)
+every_method = pytest.mark.parametrize("method", [name for name, it in CATALOGUE.items() if not it.needs_distance])
 
 
 @every_method

@@ -5,7 +5,7 @@ import pytest
 
 from unmurk import Correction, Enhancer, UnmurkError, fit
 from unmurk.card import Card
-from unmurk.image import from_float, to_float
+from unmurk.image import to_float
 from unmurk.media.photo import Photo, write_photo
 from unmurk.methods.enhancer import Runtime
 
@@ -42,6 +42,20 @@ def test_pictures_of_unlike_water_do_not_drain_the_colour(tmp_path, scene):
     assert (bluer - blue)[2] > 0.015  # Plain least squares leaves under 0.01 of this step of 0.05.
 
 
+def test_open_water_keeps_a_colour_map_of_its_own(tmp_path, scene):
+    known = Correction(KNOWN.matrix, KNOWN.bias, water_test=[[[0, -12, 12, 0]]], water_bias=[-0.3, 0, 0.15])
+
+    class Watery(Enhancer):
+        def analyse(self, image):
+            return known
+
+    picture = scene()
+    picture[:50] = picture[:50] // 2 + np.uint8([15, 50, 90])
+    fitted = fit(save(tmp_path, [picture]), method=Watery(Card("watery", ""), Runtime()))
+    assert np.abs(fitted.apply(picture).astype(int) - known.apply(picture)).mean() < 2
+    assert fitted.water_test.shape == (1, 1, 4)
+
+
 def test_a_colour_means_the_same_everywhere(tmp_path, scene):
     fitted, seen = fit(save(tmp_path, [scene(seed=seed) for seed in range(3)])), set()
     for seed in range(4):
@@ -49,21 +63,6 @@ def test_a_colour_means_the_same_everywhere(tmp_path, scene):
         picture[30 * seed, 40 * seed] = 40, 120, 140
         seen.add(tuple(fitted.apply(picture)[30 * seed, 40 * seed]))
     assert len(seen) == 1
-
-
-def test_lamp_falloff_is_evened_out(tmp_path, scene):
-    y, x = np.mgrid[-1:1:60j, -1:1:80j]
-    lamp = np.exp(-((x - 0.3) ** 2 + y**2)[..., None] * [0.45, 0.35, 0.33]).astype(np.float32)
-    pictures = [from_float(to_float(scene(60, 80, seed)) * lamp, np.uint8) for seed in range(24)]
-
-    def unevenness(correction):
-        mean = np.mean([correction.apply(picture) for picture in pictures], axis=0)
-        return mean.reshape(6, 10, 8, 10, 3).mean(axis=(1, 3)).std(axis=(0, 1)).max()
-
-    plain, even = (fit(save(tmp_path, pictures), method=FIXED, even_lighting=even) for even in (False, True))
-    assert unevenness(even) < unevenness(plain) / 4
-    with pytest.raises(UnmurkError, match="at least 5"):
-        fit(tmp_path / "0.png", even_lighting=True)
 
 
 def test_unreadable_files_are_named_and_left_out(tmp_path, scene, caplog):

@@ -16,7 +16,6 @@ def fit(
     output: Annotated[Path, Parameter(alias="-o")],
     look: LookFlags = None,
     sample: int = 48,
-    even_lighting: Flag = False,
     overwrite: Flag = False,
 ) -> int:
     """Fit one correction to a sample of pictures, for one look or a LUT.
@@ -29,25 +28,24 @@ def fit(
         A .json file for `unmurk enhance --correction`, or a .cube LUT for a video editor.
     sample
         How many pictures to look at, spread evenly over the inputs.
-    even_lighting
-        Also undo the lamp falloff and vignetting that all pictures share. For .json only.
     overwrite
         Replace a file that is not an earlier look.
     """
     from unmurk.survey import fit as survey
 
     check_look_name(output, overwrite)
-    if even_lighting and output.suffix.lower() == ".cube":
-        raise UsageError("a LUT treats every place alike, so --even-lighting needs a .json look")
+    options = keywords(look)
+    for name in ("even_lighting", "match", "distance", "altitudes"):
+        if options.get(name) and output.suffix.lower() == ".cube":
+            raise UsageError(f"a LUT treats all pixels alike, so --{name.replace('_', '-')} needs a .json look")
     failures: list[str] = []
     with progress_bar("pictures") as progress:
         correction = survey.fit(
             inputs,
             sample=sample,
-            even_lighting=even_lighting,
             progress=progress,
             on_failure=failures.append,
-            **keywords(look),
+            **options,
         )
     for cause in failures:
         complain(cause)

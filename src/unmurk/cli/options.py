@@ -9,6 +9,7 @@ from cyclopts import Parameter
 from unmurk.adjustments import Adjustments
 from unmurk.cli.reporting import complain
 from unmurk.options import option
+from unmurk.pipeline.evening import Evening
 from unmurk.pipeline.framing import Framing
 from unmurk.pipeline.output import Output
 
@@ -23,6 +24,12 @@ class _Choice:
     )
     correction: Path | None = option(None, "A look saved by `unmurk fit`, applied in place of the method.")
     mask: Path | None = option(None, "A picture that is white on the scene, and black on what to leave as it is.")
+
+
+@dataclass
+class _Distances:
+    distance: Path | None = option(None, "For sea-thru: a map in metres, or a folder of maps named as the photos.")
+    altitudes: Path | None = option(None, "For sea-thru: a CSV file with each photo's name and altitude in metres.")
 
 
 @dataclass
@@ -56,8 +63,8 @@ if TYPE_CHECKING:
     FramingFlags: TypeAlias = Any
     OutputFlags: TypeAlias = Any
 else:
-    LookFlags = _flags(_Choice, Adjustments, Framing, _Running)
-    FeedFlags = _flags(_Choice, Adjustments, _Running)
+    LookFlags = _flags(_Choice, Adjustments, Evening, _Distances, Framing, _Running)
+    FeedFlags = _flags(_Choice, Adjustments, Evening, _Running)
     FramingFlags = _flags(Framing)
     OutputFlags = _flags(Output)
 

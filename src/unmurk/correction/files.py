@@ -1,13 +1,14 @@
 """Saving a correction as JSON or as a LUT, and loading it again."""
 
 import json
-from dataclasses import asdict, fields
+from dataclasses import fields
 from pathlib import Path
 
 import numpy as np
 
 from unmurk.atomic import write_atomically
-from unmurk.correction.value import Correction
+from unmurk.correction.look import Look
+from unmurk.correction.value import NEUTRAL, Correction
 from unmurk.errors import UnmurkError, UsageError
 
 FORMAT_VERSION = 2
@@ -40,12 +41,17 @@ def save(correction: Correction, path: Path) -> None:
 
 
 def _json(correction: Correction) -> str:
-    numbers = {name: np.asarray(values).tolist() for name, values in asdict(correction).items()}
+    numbers = {name: np.asarray(getattr(correction, name)).tolist() for name in NEUTRAL}
+    numbers |= correction.members() if isinstance(correction, Look) else {}
     members = {"kind": _KIND, "version": FORMAT_VERSION, **numbers}
     return "{\n" + ",\n".join(f'  "{name}": {json.dumps(value)}' for name, value in members.items()) + "\n}\n"
 
 
 def _cube(correction: Correction) -> str:
+    if isinstance(correction, Look):
+        if correction.optics is not None:
+            raise UsageError("a LUT knows no distances, so this look needs a .json file")
+        correction = correction.plain()
     levels = np.linspace(0, 1, _CUBE_SIDE, dtype=np.float32)
     blue, green, red = np.meshgrid(levels, levels, levels, indexing="ij")  # Red runs fastest.
     table = correction.global_part().apply(np.stack([red, green, blue], axis=3).reshape(_CUBE_SIDE, -1, 3))
@@ -83,4 +89,4 @@ def _parse(path: Path) -> Correction:
     if missing := [name for name in names if name not in members]:
         raise UnmurkError(f"it is damaged: {missing[0]} is missing")
     with np.errstate(over="ignore"):  # A number too large for float32 is refused as not finite.
-        return Correction(**{name: members[name] for name in names})
+        return Look.from_members(Correction(**{name: members[name] for name in names}), members)

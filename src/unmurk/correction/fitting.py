@@ -37,7 +37,7 @@ def fit_correction(source: Floats, target: Floats) -> Correction:
         return picture[down][:, across]
 
     before, after = sample(source), sample(target).clip(0, 1)
-    fits = [_fit_channel(before[::3, ::3].reshape(-1, 3), after[::3, ::3, c].ravel(), c) for c in range(3)]
+    fits = [fit_channel(before[::3, ::3].reshape(-1, 3), after[::3, ::3, c].ravel(), c) for c in range(3)]
     affine, curves = (np.array(part, np.float32) for part in zip(*fits, strict=True))
 
     mixed: Image = (before @ affine[:, :3].T + affine[:, 3]).transpose(2, 0, 1).copy()
@@ -48,11 +48,12 @@ def fit_correction(source: Floats, target: Floats) -> Correction:
     return Correction(affine[:, :3], affine[:, 3], curves, gain, offset, detail)
 
 
-def _fit_channel(colours: Floats, wanted: Floats, channel: int) -> tuple[Image, Image]:
-    """One row of the matrix with its bias, and one curve, by Gauss-Newton steps."""
+def fit_channel(colours: Floats, wanted: Floats, channel: int) -> tuple[Image, Image]:
+    """One row of the matrix with its bias, and one curve, by Gauss-Newton steps. More terms may follow R, G, B."""
+    size = colours.shape[1] + 1
     colours = np.column_stack([colours, np.ones(len(colours))])
-    prior = np.concatenate([np.eye(4)[channel], STRAIGHT[1:-1]])
-    ridge = len(colours) * np.array([_MATRIX_RIDGE] * 3 + [0] + [_CURVE_RIDGE] * (CONTROL_POINTS - 2))
+    prior = np.concatenate([np.eye(size)[channel], STRAIGHT[1:-1]])
+    ridge = len(colours) * np.array([_MATRIX_RIDGE] * (size - 1) + [0] + [_CURVE_RIDGE] * (CONTROL_POINTS - 2))
 
     def pull(row: Image, curve: Image) -> Image:
         return prior - np.concatenate([row, curve[1:-1]])
@@ -62,7 +63,7 @@ def _fit_channel(colours: Floats, wanted: Floats, channel: int) -> tuple[Image, 
         return np.square(wanted - (_BASIS @ curve)[_level(colours @ row)]).sum() + ridge @ pull(row, curve) ** 2
 
     # The first step, from mid grey on a straight curve, is plain linear regression.
-    row, curve = np.array([0, 0, 0, 0.5]), STRAIGHT.astype(float)
+    row, curve = np.eye(size)[-1] / 2, STRAIGHT.astype(float)
     for _ in range(_GLOBAL_ROUNDS):
         mixed = colours @ row
         level, tones = _level(mixed), _BASIS @ curve
@@ -72,7 +73,7 @@ def _fit_channel(colours: Floats, wanted: Floats, channel: int) -> tuple[Image, 
         step = np.linalg.solve(jacobian.T @ jacobian + np.diag(ridge), gradient)
         # A whole step can overshoot, once the curve is made to rise again.
         shares = (1, 0.5, 0.2, 0)
-        row, curve = min(((row + k * step[:4], _rising(curve[1:-1] + k * step[4:])) for k in shares), key=cost)
+        row, curve = min(((row + k * step[:size], _rising(curve[1:-1] + k * step[size:])) for k in shares), key=cost)
     return row, curve
 
 

@@ -28,6 +28,7 @@ class Entry:
     weights: str | None = None
     baseline: bool = False
     """Whether it is there to be compared with, rather than to be used."""
+    needs_distance: bool = False
 
 
 _RUNNERS = {
@@ -46,6 +47,9 @@ CATALOGUE = {
     "uw-cvgan": Entry("A small UW-CVGAN (Pucci et al. 2023); made for packets", _RUNNERS["uw-cvgan"], "uw-cvgan.onnx"),
     "fusion": Entry("An approximation of colour balance and fusion (Ancuti et al. 2018)", "fusion:Fusion"),
     "mlle": Entry("An approximation of MLLE (Zhang et al. 2022)", "mlle:Mlle"),
+    "sea-thru": Entry(
+        "Physical restoration from distances (Akkaynak and Treibitz 2019)", "sea_thru:SeaThru", needs_distance=True
+    ),
     "smbl": Entry("A baseline: modelled background light (Song et al. 2020)", "priors:Smbl", baseline=True),
     "ulap": Entry("A baseline: the light attenuation prior (Song et al. 2018)", "priors:Ulap", baseline=True),
     "udcp": Entry("A baseline: the underwater dark channel prior (Drews et al. 2013)", "priors:Udcp", baseline=True),

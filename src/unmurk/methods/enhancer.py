@@ -1,16 +1,19 @@
 """What every method offers."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import ClassVar
 
 from unmurk.adjustments import Adjustments
 from unmurk.card import MAX_INPUT_SIZE, Card
 from unmurk.correction import Correction
+from unmurk.correction.look import NEEDS_DISTANCE, Look
 from unmurk.correction.value import MAPS
 from unmurk.errors import UsageError
 from unmurk.image import Floats, Image, Mask, as_stored, check_image, size_within, to_float
 from unmurk.methods.analysis import Analysis
+from unmurk.methods.preparation import Preparation
 from unmurk.render.shrink import THUMBNAIL_SIDE, shrink
 from unmurk.scene.surround import find_scene
 from unmurk.scene.value import Scene
@@ -50,6 +53,7 @@ class Enhancer(ABC):
 
     is_constant: ClassVar[bool] = False
     """Whether it gives every picture the same correction."""
+    needs_distance = False
 
     def __init__(self, card: Card, runtime: Runtime) -> None:
         self.card = card
@@ -86,13 +90,20 @@ class Enhancer(ABC):
         """An enhanced copy of `image`, with its shape and dtype."""
         return self.enhance(image, Adjustments(strength))
 
-    def enhance(self, image: Image, adjustments: Adjustments, mask: Mask | None = None) -> Image:
+    def enhance(
+        self,
+        image: Image,
+        adjustments: Adjustments,
+        mask: Mask | None = None,
+        examine: Callable[[View], Analysis] | None = None,
+    ) -> Image:
         """The same under all the controls. Borders, data panels and what is false in `mask` come back as they were."""
         check_image(image)
         scene, threads = Scene.of(image.shape, find_scene(image), mask), self.runtime.threads
         if adjustments.keep_the_input or scene.is_empty:
             return image.copy()
-        return self.examine(View.of_image(image, scene, threads=threads)).render(image, adjustments, threads)
+        analysis = (examine or self.examine)(View.of_image(image, scene, threads=threads))
+        return analysis.render(image, adjustments, threads)
 
 
 class SavedLook(Enhancer):
@@ -103,6 +114,8 @@ class SavedLook(Enhancer):
     def __init__(self, card: Card, runtime: Runtime, correction: Correction | None = None) -> None:
         super().__init__(card, runtime)
         self.correction = correction or Correction()
+        self._look = correction if isinstance(correction, Look) else Look.of(self.correction)
+        self._plain, self.needs_distance = self._look.plain(), self._look.optics is not None
 
     def analyse(self, image: Image) -> Correction:
         check_image(image)
@@ -110,9 +123,18 @@ class SavedLook(Enhancer):
 
     def examine(self, view: View) -> Analysis:
         # Its maps describe the lamps and the sensor, which neither turn with the orientation nor move with a border.
-        if any(getattr(self.correction, name).shape[:2] != (1, 1) for name in MAPS):
+        look, water = self._look, None
+        is_prepared = look.optics is not None or look.lamps is not None
+        if is_prepared or any(getattr(look, name).shape[:2] != (1, 1) for name in MAPS):
             view = replace(view, scene=view.scene.unboxed())
-        return Analysis(self.correction, view.scene, small=view.thumbnail)
+        if not is_prepared:
+            return Analysis(self._plain, view.scene, small=view.thumbnail)
+        if look.optics is not None:
+            if view.distance is None:
+                raise UsageError(NEEDS_DISTANCE)
+            water = look.optics, view.distance
+        preparation = Preparation(view.thumbnail, look.lamps, water, look.strength)
+        return Analysis(self._plain, view.scene, small=preparation.apply(view.thumbnail), preparation=preparation)
 
 
 class ImageToImage(Enhancer):

@@ -54,7 +54,7 @@ def _process_photo(photo: Photo, source: Path, destination: Path, treatment: "Tr
 
     photo = developed(without_location(photo) if output.strip_location else photo, source, treatment.framing)
     with naming(source):
-        photo, held_back = enhance_photo(photo, treatment)
+        photo, held_back = enhance_photo(photo, treatment, source)
     photo, threads = storable(photo, format_for(destination)), treatment.runtime.threads
     notes = write_photo(photo, destination, quality=output.quality, max_bytes=output.max_bytes, threads=threads)
     return FileReport(notes, taken=time_taken(photo.exif), held_back=held_back)

@@ -2,14 +2,17 @@
 
 import time
 from dataclasses import replace
+from functools import partial
 from math import isfinite
 from typing import Any
 
+from unmurk.correction.lighting import SteadyLamps
 from unmurk.errors import UsageError
 from unmurk.image import Image, Mask, check_image
 from unmurk.methods.analysis import Analysis
 from unmurk.methods.catalogue import DEFAULT_METHOD, Method
 from unmurk.methods.steady import SteadyMethod
+from unmurk.pipeline.examining import examined
 from unmurk.pipeline.treatment import Treatment
 from unmurk.planes import Planes
 from unmurk.scene.steady import SteadyScene
@@ -35,6 +38,7 @@ class FrameEnhancer:
         """Forget the frames so far."""
         self._method.reset()
         self._surround = SteadyScene()
+        self._lamps = SteadyLamps()
         self._found: Mask | None = None
         self._scene = Scene.of((0, 0))
 
@@ -67,7 +71,9 @@ class FrameEnhancer:
         return None if self._scene.is_empty else self._scene
 
     def _examine(self, view: View, seconds: float) -> Analysis:
-        analysis = self._method.examine(view, seconds)
+        analysis = examined(
+            view, self._treatment, partial(self._method.examine, seconds=seconds), partial(self._lamps.see, seconds)
+        )
         self._held_back_by += 1 if analysis.is_held_back(self.adjustments) else -1
         return analysis
 

@@ -6,11 +6,13 @@ from pathlib import Path
 import numpy as np
 
 from unmurk.adjustments import Adjustments
+from unmurk.correction.look import Look
 from unmurk.errors import UnmurkError
 from unmurk.image import Image, Mask, peak
 from unmurk.media.formats.value import Photo, bands, rescale
 from unmurk.media.photo_formats import RAW_SUFFIXES
 from unmurk.methods.analysis import Analysis
+from unmurk.pipeline.examining import examined
 from unmurk.pipeline.framing import BAYER_PATTERNS, Framing
 from unmurk.pipeline.light import as_coded, as_ordinary
 from unmurk.pipeline.treatment import Treatment
@@ -40,26 +42,30 @@ def developed(photo: Photo, source: Path, framing: Framing) -> Photo:
     return replace(photo, pixels=declared.put(rescale(pixels[declared.box], 2**bits - 1, 16), pixels))
 
 
-def enhance_photo(photo: Photo, treatment: Treatment) -> tuple[Photo, bool]:
+def enhance_photo(photo: Photo, treatment: Treatment, source: Path | None = None) -> tuple[Photo, bool]:
     """The same photo with enhanced pixels, and whether the method held back."""
     adjustments = treatment.adjustments
-    if adjustments.keep_the_input or (view := view_of(photo, treatment)).scene.is_empty:
+    if adjustments.keep_the_input or (view := view_of(photo, treatment, source)).scene.is_empty:
         return photo, False
     # Two eyes, or the frames of a sweep, must agree on every colour, so they share a correction.
-    analysis = treatment.enhancer.examine(replace(view, still=None) if photo.views else view)
+    analysis = examined(replace(view, still=None) if photo.views else view, treatment)
     result = render_photo(photo, analysis, adjustments, treatment.runtime.threads, view.still)
     if photo.views:
-        shared = Treatment(analysis.adjusted(adjustments), runtime=treatment.runtime)
+        if view.distance is not None:
+            raise UnmurkError("it holds several pictures, and a distance map fits only one")
+        lamps = None if analysis.preparation is None else analysis.preparation.gains
+        shared = Treatment(Look.of(analysis.adjusted(adjustments), lamps=lamps), runtime=treatment.runtime)
         result = replace(result, views=tuple(enhance_photo(other, shared)[0] for other in photo.views))
     return result, analysis.is_held_back(adjustments)
 
 
-def view_of(photo: Photo, treatment: Treatment) -> View:
+def view_of(photo: Photo, treatment: Treatment, source: Path | None = None) -> View:
     """The photo's scene, as ordinary SDR. A file that marks its own surround is taken at its word."""
     pixels, declared = as_ordinary(photo), _declared(photo)
     found = find_scene(pixels) if declared is None else declared
     scene = Scene.of(pixels.shape, found, treatment.mask_for(pixels.shape, photo.orientation))
-    return View.of_image(pixels, scene, photo.orientation, treatment.runtime.threads)
+    view = View.of_image(pixels, scene, photo.orientation, treatment.runtime.threads)
+    return replace(view, distance=treatment.distance_for(source, pixels.shape, photo.orientation))
 
 
 def render_photo(

@@ -6,18 +6,23 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 from typing_extensions import Self
 
 from unmurk.adjustments import Adjustments
 from unmurk.card import Card
 from unmurk.correction import Correction
+from unmurk.correction.look import NEEDS_DISTANCE
 from unmurk.errors import UsageError
 from unmurk.image import Image, Mask, as_stored, stretched, upright
 from unmurk.methods.catalogue import CATALOGUE, DEFAULT_METHOD, Method, load
 from unmurk.methods.enhancer import Enhancer, Runtime, SavedLook
 from unmurk.options import take
 from unmurk.pipeline.arguments import AnyPath
+from unmurk.pipeline.distances import Distances
+from unmurk.pipeline.evening import Evening
 from unmurk.pipeline.framing import Framing
+from unmurk.scene.distance import Distance
 
 _SHAPE_TOLERANCE = 0.02
 
@@ -32,6 +37,8 @@ class Treatment:
     framing: Framing = field(default_factory=Framing)
     mask: Mask | None = None
     """The user's, the way up that pictures are shown."""
+    evening: Evening = field(default_factory=Evening)
+    distances: Distances | None = None
 
     @classmethod
     def of(
@@ -40,16 +47,25 @@ class Treatment:
         *,
         correction: Correction | AnyPath | None = None,
         mask: Image | AnyPath | None = None,
+        distance: ArrayLike | AnyPath | None = None,
+        altitudes: AnyPath | None = None,
         **keywords: Any,
     ) -> Self:
         """From a caller's keywords. The method is loaded now, so that a wrong one is refused before any work."""
         adjustments, runtime, framing = take(Adjustments, keywords), take(Runtime, keywords), take(Framing, keywords)
+        evening = take(Evening, keywords)
         if keywords:
             raise TypeError(f"unexpected keyword argument {next(iter(keywords))!r}")
         if correction is not None and not isinstance(correction, Correction):
             correction = Correction.load(correction)
-        treatment = cls(correction or method, adjustments, runtime, framing, None if mask is None else _as_mask(mask))
-        _ = treatment.enhancer
+        distances = Distances.of(distance, altitudes)
+        if distances and isinstance(method, str) and method == DEFAULT_METHOD:
+            method = "sea-thru"
+        mask = None if mask is None else _as_mask(mask)
+        treatment = cls(correction or method, adjustments, runtime, framing, mask, evening, distances)
+        if treatment.enhancer.needs_distance != bool(distances):
+            unused = "only sea-thru, and a look that was fitted with distances, can use them"
+            raise UsageError(unused if distances else NEEDS_DISTANCE)
         if not correction and isinstance(method, str | os.PathLike) and str(method).lower() not in CATALOGUE:
             return replace(treatment, method=Path(method).absolute())  # A cluster's workers start elsewhere.
         return treatment
@@ -62,6 +78,9 @@ class Treatment:
 
     def on_threads(self, threads: int) -> Self:
         return replace(self, runtime=replace(self.runtime, threads=threads))
+
+    def distance_for(self, source: Path | None, shape: tuple[int, ...], orientation: int = 1) -> Distance | None:
+        return None if self.distances is None else self.distances.for_picture(source, shape, orientation)
 
     def mask_for(self, shape: tuple[int, ...], orientation: int = 1) -> Mask | None:
         """The user's mask, laid over stored pixels. It may be of any size, but must have their proportions."""

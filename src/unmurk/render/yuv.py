@@ -30,7 +30,7 @@ class _Conversion(NamedTuple):
 
 
 @cache
-def _conversion(coding: Coding) -> _Conversion:
+def conversion(coding: Coding) -> _Conversion:
     luma = np.array([coding.red_weight, 1 - coding.red_weight - coding.blue_weight, coding.blue_weight])
     rows = [luma, (np.eye(3)[2] - luma) / (2 - 2 * luma[2]), (np.eye(3)[0] - luma) / (2 - 2 * luma[0])]
     step, top = 2 ** (coding.bits - 8), 2**coding.bits - 1
@@ -48,7 +48,7 @@ def shown(planes: Planes, height: int, width: int) -> Floats:
     sources = (planes.luma, planes.width), (planes.cb, planes.chroma_width), (planes.cr, planes.chroma_width)
     codes = np.stack([shrink_plane(plane, used, height, width).ravel() for plane, used in sources])
     picture = np.empty((height, width, 3), np.float32)
-    _show(codes, picture.reshape(-1), _conversion(planes.coding), new_tiles(1)[0][0], np.empty(hdr.SPARE, np.float32))
+    _show(codes, picture.reshape(-1), conversion(planes.coding), new_tiles(1)[0][0], np.empty(hdr.SPARE, np.float32))
     return picture
 
 
@@ -60,7 +60,7 @@ def correct(planes: Planes, program: Program, threads: int | None = None, into: 
     # Each field of an interlaced frame has chroma rows of its own.
     fields = 2 if planes.interlaced and height == 2 * rows and rows % 2 == 0 else 1
     frame = planes.luma, planes.cb, planes.cr, planes.width, planes.chroma_width < planes.width, fields
-    conversions = _conversion(planes.coding), _conversion(into or planes.coding)
+    conversions = conversion(planes.coding), conversion(into or planes.coding)
 
     def band(top: int, bottom: int) -> None:
         tiles, held = new_tiles(planes.width)

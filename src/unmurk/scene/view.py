@@ -11,6 +11,7 @@ from unmurk.image import Floats, Image, size_within, upright
 from unmurk.planes import Planes
 from unmurk.render import yuv
 from unmurk.render.shrink import THUMBNAIL_SIDE, shrink
+from unmurk.scene.distance import Distance
 from unmurk.scene.value import Scene
 
 
@@ -23,6 +24,7 @@ class View:
     _reduce: Callable[[Scene, int, int], Floats]
     still: Image | None = None
     """The stored pixels of a picture that stands alone, which a method may therefore redraw."""
+    distance: Distance | None = None
     _copies: dict[tuple[int, int], Floats] = field(default_factory=dict, init=False, repr=False)
 
     @classmethod
