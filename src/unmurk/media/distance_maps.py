@@ -1,6 +1,7 @@
 """Reading a map of distances in metres, as photogrammetry and stereo software export it."""
 
 import re
+import struct
 from pathlib import Path
 
 import numpy as np
@@ -23,7 +24,7 @@ def read_distance_map(path: Path) -> Floats:
             values = reader(path)
         except OSError as error:
             raise UnmurkError(error.strerror or "it is damaged") from error
-        except (ValueError, RuntimeError, LookupError, EOFError) as error:
+        except (ValueError, RuntimeError, LookupError, EOFError, struct.error) as error:
             raise UnmurkError(f"it is damaged, or not a distance map ({', '.join(MAP_SUFFIXES)})") from error
         if values.dtype.kind != "f":
             raise UnmurkError("it holds whole numbers, whose unit is not known: export 32-bit floats, in metres")
