@@ -18,7 +18,7 @@ def lit(seed=0, centre=0.2, gains=(1, 1, 1)):
     """Sand under a lamp, with a laser's dot, and a pale, striped object in a dark corner."""
     sand = np.random.default_rng(seed).uniform(0.85, 1.15, (60, 80, 1)) * [0.55, 0.55, 0.4]
     picture = sand * np.exp(-((X - centre) ** 2 + Y**2)[..., None] * [0.55, 0.5, 0.48]) * gains
-    picture[30, 20] = 0.85, 0.3, 0.25
+    picture[30, 20, 0] = 0.95  # A laser adds red alone.
     if seed == 0:
         picture[3:9, 2:10:2], picture[3:9, 3:10:2] = 0.65, 0.85
     return from_float(picture, np.uint8)
