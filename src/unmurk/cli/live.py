@@ -18,12 +18,14 @@ if TYPE_CHECKING:
     from unmurk.live.status import LiveStatus
 
 _SECONDS_BETWEEN_LOG_LINES = 5
+# Cyclopts 4, the last for Python 3.10, takes a lone "-" for an option.
+_Place = Annotated[str, Parameter(allow_leading_hyphen=sys.version_info < (3, 11))]
 
 
 def live(
-    source: str,
+    source: _Place,
     /,
-    *destinations: str,
+    *destinations: _Place,
     look: FeedFlags = None,
     record_original: str | None = None,
     bitrate: str | None = None,
