@@ -36,7 +36,7 @@ _FEWEST_FOR_FALLOFF = 5
 _MEASURED_PIXELS = 500_000
 
 
-class _Specimen(NamedTuple):
+class Specimen(NamedTuple):
     """A small copy of a sampled picture, as stored. What is not scene is painted over."""
 
     pixels: Floats
@@ -84,8 +84,8 @@ def fit(
         raise UsageError(f"the sample must be between 1 and {_MOST_SAMPLED} pictures, got {sample}")
     treatment, specimens = Treatment.of(**options), []
 
-    def study(photo: Photo, source: Path) -> _Specimen:
-        return _Specimen.of(view_of(photo, treatment, source))
+    def study(photo: Photo, source: Path) -> Specimen:
+        return Specimen.of(view_of(photo, treatment, source))
 
     warn = on_failure or logging.getLogger("unmurk").warning
     for specimen in sampled(as_paths(inputs), sample, study, warn, treatment.framing, treatment.runtime.threads):
@@ -95,7 +95,7 @@ def fit(
     return _look(specimens, treatment)
 
 
-def _look(specimens: list[_Specimen], treatment: Treatment) -> Look:
+def _look(specimens: list[Specimen], treatment: Treatment) -> Look:
     originals, optics, lamps, adjustments = specimens, None, None, treatment.adjustments
     if treatment.distances:
         optics = _optics(specimens)
@@ -104,8 +104,7 @@ def _look(specimens: list[_Specimen], treatment: Treatment) -> Look:
     elif isinstance(treatment.method, Correction):
         correction, lamps = Look.of(treatment.method).plain(), Look.of(treatment.method).lamps
     else:
-        analysed = [(each.pixels, treatment.enhancer.examine(each.view)) for each in specimens]
-        correction = imitation(analysed, adjustments.always)
+        correction = common_correction(specimens, treatment)
     if treatment.evening.even_lighting:
         lamps = _lamps(specimens)
     if lamps is not None:
@@ -120,13 +119,19 @@ def _look(specimens: list[_Specimen], treatment: Treatment) -> Look:
     return Look.of(correction, optics=optics, lamps=lamps, typical=typical.clip(0.01), match=treatment.evening.match)
 
 
-def _optics(specimens: list[_Specimen]) -> Optics:
+def common_correction(specimens: list[Specimen], treatment: Treatment) -> Correction:
+    """The global correction that comes nearest to the method's results, before the user's controls."""
+    analysed = [(each.pixels, treatment.enhancer.examine(each.view)) for each in specimens]
+    return imitation(analysed, treatment.adjustments.always)
+
+
+def _optics(specimens: list[Specimen]) -> Optics:
     measures = (np.column_stack(measured(specimen.view)) for specimen in specimens)
     pixels = np.concatenate([each[:: 1 + len(each) * len(specimens) // _MEASURED_PIXELS].copy() for each in measures])
     return estimate(pixels[:, :3], pixels[:, 3], len(specimens))
 
 
-def _lamps(specimens: list[_Specimen]) -> Floats:
+def _lamps(specimens: list[Specimen]) -> Floats:
     if len(specimens) < _FEWEST_FOR_FALLOFF:
         raise UnmurkError(
             f"even lighting needs at least {_FEWEST_FOR_FALLOFF} pictures to tell lamps from scenery, "
