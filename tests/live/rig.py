@@ -78,12 +78,13 @@ def film(path, frames, **filming):
     return path
 
 
-def serve_rtsp(listener, stop, login="Basic ZGl2ZXI6czNjcmV0"):  # diver:s3cret
+def serve_rtsp(listener, stop, login="Basic ZGl2ZXI6czNjcmV0", leaves_at=None):  # diver:s3cret
     """A camera that speaks just enough RTSP for one client, with RTP on the same connection."""
     description = "v=0\r\ns=camera\r\nm=video 0 RTP/AVP 96\r\na=rtpmap:96 H264/90000\r\na=control:video\r\n"
     with suppress(OSError), listener.accept()[0] as link, link.makefile(newline="\r\n") as lines:
         while verb := lines.readline().partition(" ")[0]:
             headers = dict(line.strip().split(": ", 1) for line in iter(lines.readline, "\r\n"))
+            lines.read(int(headers.get("Content-Length", 0)))
             allowed = login in (None, headers.get("Authorization"))
             body = description if verb == "DESCRIBE" and allowed else ""
             link.sendall(
@@ -91,6 +92,8 @@ def serve_rtsp(listener, stop, login="Basic ZGl2ZXI6czNjcmV0"):  # diver:s3cret
                 f'WWW-Authenticate: Basic realm="camera"\r\nSession: 1\r\n'
                 f"Transport: RTP/AVP/TCP;interleaved=0-1\r\nContent-Length: {len(body)}\r\n\r\n{body}".encode()
             )
+            if verb == leaves_at:
+                return
             if verb == "PLAY":
                 encoder, numbers = av.CodecContext.create("libx264", "w"), count()
                 encoder.width, encoder.height, encoder.pix_fmt, encoder.options = 64, 48, "yuv420p", dict(PROMPT)

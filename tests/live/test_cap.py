@@ -63,9 +63,27 @@ def test_the_cap_holds_through_bursts_of_noise_and_a_camera_that_understates_its
     for index, frame in enumerate(frames):
         video.write(Shown(frame, index * 90000 // real_rate, 3600, 0))
     assert 75_000 < busiest_second([c.pts / 90000 for c in chunks], [8 * len(c.data) for c in chunks]) <= 150_000
-    assert len(chunks) >= (70 if real_rate == 25 else 55)
+    assert max(np.diff([chunk.pts / 90000 for chunk in chunks])) < 0.5
     with av.open(io.BytesIO(b"".join(chunk.data for chunk in chunks)), format=codec) as container:
         assert [frame.is_corrupt for frame in container.decode()] == [False] * len(chunks)
+
+
+@pytest.mark.parametrize("is_noise", [False, True])
+def test_a_picture_too_rich_for_its_bitrate_still_comes_in_colour_and_within_the_cap(scene, is_noise):
+    chunks, rng = [], np.random.default_rng(0)
+    outlet = SimpleNamespace(destination=Destination.of("a.mkv"), send=lambda _, chunk: chunks.append(chunk))
+    picture = (scene(360, 640) + rng.normal(0, 150 if is_noise else 10, (360, 640, 1))).clip(0, 255).astype(np.uint8)
+    frames = [
+        av.VideoFrame.from_ndarray(np.roll(picture, 150 * step, 1)).reformat(format="yuv420p") for step in range(4)
+    ]
+    video = Video(Arrival(frames[0], 0, Fraction(25), None), Encoding("h264", 70, 60_000, 1), [outlet])
+    for index in range(50):
+        video.write(Shown(frames[index % 4], index * 3600, 3600, 0))
+    times = [chunk.pts / 90000 for chunk in chunks]
+    assert busiest_second(times, [8 * len(chunk.data) for chunk in chunks]) <= 60_000
+    assert max(np.diff([0, *times, 2])) < 1
+    with av.open(io.BytesIO(b"".join(chunk.data for chunk in chunks)), format="h264") as container:
+        assert all(rig.is_near(f.to_ndarray(format="rgb24"), picture.mean(axis=(0, 1)), 14) for f in container.decode())
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs the kernel's timestamps")

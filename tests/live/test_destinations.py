@@ -61,6 +61,18 @@ def test_a_codec_goes_to_the_destinations_that_hold_it(clip, codec, suffix):
         assert is_near(decoded(path)[0], RESTORED)
 
 
+@needs("ffmpeg")
+def test_a_ground_station_gets_8_bits_while_the_recording_keeps_10(clip):
+    deepened = "-s 65x49 -pix_fmt yuv422p10 -c ffv1 deep.mkv"
+    subprocess.run(["ffmpeg", "-v", "error", "-i", clip, *deepened.split()], check=True)
+    with rig.receiving() as (port, datagrams):
+        enhance_live("deep.mkv", ["a.mp4", f"rtp://127.0.0.1:{port}", f"http://127.0.0.1:{rig.free_port()}"], REDDER)
+    assert b"\x67\x42\xc0" in datagrams[0][0]  # H.264's first header, and its Baseline profile.
+    with av.open("a.mp4") as container:
+        assert container.streams.video[0].format.name == "yuv420p10le"
+    assert is_near(decoded("a.mp4")[0], RESTORED)
+
+
 @needs_linux
 @pytest.mark.parametrize("receiver", [pytest.param(name, marks=needs(name)) for name in ("ffmpeg", "gst-launch-1.0")])
 def test_a_ground_station_that_joins_late_has_a_picture_within_a_second(receiver):
@@ -96,6 +108,16 @@ def test_publishing_to_gstreamers_rtsp_server():
         with rig.watching(f"{target}/rov") as run:
             assert is_near(seen(), RESTORED, 20)
             run.until(lambda status: not status.troubles)
+
+
+def test_a_server_that_goes_away_is_named_and_tried_again(monkeypatch):
+    monkeypatch.setattr("unmurk.live.outlet._RETRY_SECONDS", 0.1)
+    with listening("rtsp") as (server, target), rig.watching(f"{target}/rov", "a.mkv") as run:
+        with rig.running(lambda stop: rig.serve_rtsp(server, stop, login=None, leaves_at="RECORD")) as first:
+            first.result()
+        assert run.until(lambda status: status.troubles).troubles[0].startswith(target)
+        with server.accept()[0] as again:
+            assert again.recv(7) == b"OPTIONS"
 
 
 def test_a_server_that_refuses_the_password_is_named_without_it(capfd):

@@ -185,6 +185,6 @@ def test_flying_by_the_page():
             expect(page.locator(".control")).to_have_count(len(fields(Adjustments)))
             page.locator("#control-strength").fill("0")
             until(lambda: client.get("/status").json()["controls"]["strength"] == 0)
-        expect(page.locator("#warning")).to_contain_text("NO VIDEO FOR")
+        expect(page.locator("#warning")).to_contain_text("NO PICTURE FROM UNMURK FOR")
         expect(page.locator("#warning")).to_be_visible()
     assert not faults

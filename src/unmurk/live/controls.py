@@ -37,7 +37,7 @@ class Controls:
         """What a page needs to show each."""
         return [
             {"name": name, "kind": _kind(each), "automatic": each.default is None}
-            | {key: each.metadata[key] for key in ("about", "between")}
+            | {key: each.metadata[key] for key in ("about", "between", "group")}
             for name, each in _DECLARED.items()
         ]
 

@@ -1,7 +1,7 @@
 """All the destinations of a run, together."""
 
-from collections.abc import Callable, Sequence
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 
 import av
@@ -67,11 +67,8 @@ class Delivery:
 
     def start(self, first: Arrival) -> Layout:
         """Get ready for frames like the first; return the layout in which to `write` them."""
-        try:
+        with _encoding(first.frame):
             made = videos(first, self._encoding, self._corrected)
-        except av.FFmpegError as error:
-            size = f"{first.frame.width} x {first.frame.height}"
-            raise UnmurkError(f"cannot encode {size}: {error.strerror}") from error
         by_urgency: list[Rendition] = [video for video, is_watched in made if is_watched]
         by_urgency += [Pictures(first, self._encoding, self._screen)] if self._pages else []
         self._renditions = Renditions(by_urgency + [video for video, is_watched in made if not is_watched])
@@ -80,7 +77,8 @@ class Delivery:
     def write(self, shown: Shown) -> bool:
         """Returns whether the frame went out."""
         assert self._renditions is not None
-        return self._renditions.write(shown)
+        with _encoding(shown.frame):
+            return self._renditions.write(shown)
 
     def show(self, status: LiveStatus) -> None:
         for page in self._pages:
@@ -101,3 +99,11 @@ class Delivery:
         failed = [each for each in self._outlets if each.failure or (in_vain and each.destination.kind != "pipe")]
         if causes := [cause for outlet in failed if (cause := outlet.trouble)]:
             raise UnmurkError(f"cannot write {'; '.join(causes)}")
+
+
+@contextmanager
+def _encoding(frame: av.VideoFrame) -> Iterator[None]:
+    try:
+        yield
+    except av.FFmpegError as error:
+        raise UnmurkError(f"cannot encode {frame.width} x {frame.height}: {error.strerror}") from error

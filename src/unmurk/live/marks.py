@@ -13,7 +13,7 @@ from unmurk.image import upright
 from unmurk.media.video.frames import Layout
 from unmurk.planes import Planes
 
-_WHITE, _RED = (235, 128, 128), (70, 104, 216)  # Y, Cb and Cr, in 8 bits.
+_BLACK, _WHITE, _RED = (16, 128, 128), (235, 128, 128), (70, 104, 216)  # Y, Cb and Cr, in 8 bits.
 
 
 def copied(frame: av.VideoFrame, layout: Layout) -> av.VideoFrame:
@@ -49,8 +49,8 @@ def warn(planes: Planes, orientation: int, text: str) -> None:
     shown, shift = _shown(planes, orientation), planes.coding.bits - 8
     height, width = shown[0].shape
     top, tall = height // 5 // 2 * 2, max(2, min(height // 2, max(16, min(height, width) // 7)) // 2 * 2)
-    shown[0][:] = shown[0] // 2 + (8 << shift)
-    for plane, level in zip(shown, _RED, strict=True):
+    for plane, black, level in zip(shown, _BLACK, _RED, strict=True):
+        plane[:] = plane // 2 + (black // 2 << shift)
         plane[top * len(plane) // height : (top + tall) * len(plane) // height] = level << shift
     band = shown[0][top : top + tall]
     ink = _lettering(text, *band.shape)

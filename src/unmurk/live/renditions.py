@@ -10,7 +10,7 @@ from typing import NamedTuple, Protocol
 
 import av
 
-from unmurk.live.cap import Allowance, check_enough, cost, encoder_limits
+from unmurk.live.cap import Cap
 from unmurk.live.chunks import CLOCK, Chunk, Track
 from unmurk.live.feed import Arrival
 from unmurk.live.marks import copied
@@ -76,13 +76,11 @@ class Video:
             live=True,
         )
         self.layout, self._track = self._encoder.layout, Track(self._encoder.stream)
-        self._muxer = "mpegts" if any(outlet.destination.muxer == "mpegts" for outlet in outlets) else "rtp"
-        self._allowance, self._last_key, self._last_cost = None, float("-inf"), {True: 0, False: 0}
+        self._cap, self._last_key = None, float("-inf")
         if encoding.bitrate:
-            check_enough(encoding.bitrate, first.frame.width, first.frame.height)
-            self._allowance = Allowance(encoding.bitrate)
-            limits = encoder_limits(encoding.bitrate, float(first.rate), self._muxer)
-            self._encoder.stream.codec_context.options.update(limits)
+            muxer = "mpegts" if any(outlet.destination.muxer == "mpegts" for outlet in outlets) else "rtp"
+            self._cap = Cap(encoding.bitrate, muxer, first.frame.width, first.frame.height)
+            self._encoder.stream.codec_context.options.update(self._cap.encoder_options(float(first.rate)))
         self._holder.start_encoding()
 
     @property
@@ -92,8 +90,10 @@ class Video:
     def write(self, shown: Shown) -> bool:
         frame, seconds = shown.frame, float(shown.pts * CLOCK)
         is_key = seconds + float(shown.duration * CLOCK) - self._last_key > _KEY_SECONDS + 0.001
-        if self._allowance and self._allowance.wait_for(self._last_cost[is_key], seconds):
-            return False
+        if self._cap:
+            if not (is_key or self._cap.has_room(seconds)):
+                return False
+            frame = self._cap.blurred(frame)
         if is_key:
             self._last_key = seconds
         frame.pts, frame.time_base, frame.duration = shown.pts, CLOCK, shown.duration
@@ -106,13 +106,9 @@ class Video:
 
     def _send(self, packet: Packet, moment: float) -> bool:
         assert packet.pts is not None and packet.dts is not None
-        if self._allowance:
-            bits = self._last_cost[packet.is_keyframe] = cost(packet.size, packet.is_keyframe, self._muxer)
-            if self._allowance.wait_for(bits, seconds := float(packet.pts * CLOCK)):
-                self._last_key = float("-inf")  # What follows cannot build on a picture that was not sent.
-                self._last_cost[False] = 0
-                return False
-            self._allowance.spend(bits, seconds)
+        if self._cap and not self._cap.admits(packet.size, packet.is_keyframe, float(packet.pts * CLOCK)):
+            self._last_key = float("-inf")  # What follows cannot build on a picture that was not sent.
+            return False
         chunk = Chunk(bytes(packet), packet.pts, packet.dts, packet.duration or 0, packet.is_keyframe, moment)
         for outlet in self._outlets:
             outlet.send(self._track, chunk)

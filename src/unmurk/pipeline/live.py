@@ -44,7 +44,7 @@ def enhance_live(
     give_up: float | None = None,
     source_options: Mapping[str, str] | None = None,
     announce: Callable[[str], None] = lambda _: None,
-    report: Callable[[LiveStatus], None] = lambda _: None,
+    report: Callable[[LiveStatus], None] | None = None,
     stop: threading.Event | None = None,
 ) -> LiveStatus:
     """Run until the source or every destination ends, `seconds` have passed since the first frame, or `stop` is set.
@@ -87,7 +87,8 @@ def enhance_live(
                 if now - recent.began >= _REPORT_SECONDS:
                     status, recent = recent.status(feed, whole.frames, capped, delivery.troubles), Tally(now)
                     delivery.show(status)
-                    report(status)
+                    if report:
+                        report(status)
                 if seconds and picture and now - whole.began >= seconds:
                     break
                 if give_up and now - latest > give_up:

@@ -34,7 +34,7 @@ async function draw() {
 function watch() {
   const age = performance.now() - drawnAt;
   if (!(age > FROZEN_MILLISECONDS)) return;
-  Object.assign($("warning"), { hidden: false, textContent: `NO VIDEO FOR ${Math.floor(age / 1000)} s` });
+  Object.assign($("warning"), { hidden: false, textContent: `NO PICTURE FROM UNMURK FOR ${Math.floor(age / 1000)} s` });
 }
 
 function showControls(values) {
@@ -70,7 +70,8 @@ async function showStatus() {
   if (before === asked) showControls(status.controls); // A joystick may have changed them.
 }
 
-function addControl({ name, kind, automatic, about, between }) {
+let lastGroup;
+function addControl({ name, kind, automatic, about, between, group }) {
   const id = `control-${name}`, row = make("div", { className: "control", title: about }), shown = make("output");
   const input = make("input", { id, type: { switch: "checkbox", number: "range", colour: "color" }[kind] });
   const auto = make("button", { textContent: kind === "colour" ? "None" : "Auto", onclick: () => change(name, "auto") });
@@ -80,6 +81,7 @@ function addControl({ name, kind, automatic, about, between }) {
   input.oninput = () => change(name, kind === "switch" ? input.checked : kind === "colour" ? levels() : input.value);
   if (kind === "number") input.ondblclick = () => change(name, "reset");
   row.append(make("label", { htmlFor: id, textContent: name }), shown, ...(automatic ? [auto] : []), input);
+  if (group && group !== lastGroup) $("sliders").append(make("h2", { textContent: (lastGroup = group) }));
   $("sliders").append(row);
   painters.set(name, (value) => {
     auto.ariaPressed = value === null;
