@@ -8,12 +8,12 @@ from unmurk.render.tiles import (
     BLUE,
     CLARITY,
     GREEN,
-    KEPT,
     LEVEL,
-    LIFT,
     ONE,
     RED,
+    TEXTURE,
     TILE,
+    TONED,
     WATER,
     ZERO,
     Numbers,
@@ -31,7 +31,7 @@ _TINY = np.float32(1e-6)
 
 @inlined
 def grade_tile(tile: Floats, program: Program, down: np.float32) -> None:
-    """Grade a tile in place. `LEVEL` and `WATER` hold the correction's, and `LIFT` the original's detail."""
+    """Grade a tile in place. `LEVEL` and `WATER` hold the correction's, and `TEXTURE` the original's detail."""
     grade = program.grade
     recovery, tones = grade.recovery * program.strength, grade.tones
     for x in range(3 * TILE):
@@ -39,7 +39,10 @@ def grade_tile(tile: Floats, program: Program, down: np.float32) -> None:
         tile[x] += recovery * clip(level - rolled(level, program.roll_off))
     red, green, blue = grade.water_balance
     for x in range(TILE):
-        r, g, b, water = tile[RED + x], tile[GREEN + x], tile[BLUE + x], tile[WATER + x]
+        r, g, b = tile[RED + x], tile[GREEN + x], tile[BLUE + x]
+        water = clip(
+            np.float32(1.6) * tile[WATER + x] - np.float32(0.4)
+        )  # Doubtful water counts as subject.
         tile[RED + x] = r + water * _mixed(red, r, g, b)
         tile[GREEN + x] = g + water * _mixed(green, r, g, b)
         tile[BLUE + x] = b + water * _mixed(blue, r, g, b)
@@ -53,16 +56,16 @@ def grade_tile(tile: Floats, program: Program, down: np.float32) -> None:
         # The brightest channel counts, or a blown red would pass for a mid-tone.
         brightness = max(np.float32(0.5) * (luma_of(r, g, b) + max(r, g, b)), _TINY)
         tile[LEVEL + x] = brightness
-        tile[KEPT + x] = min(brightness * (last / np.float32(BRIGHTEST_TONE)), last - np.float32(0.001))
+        tile[TONED + x] = min(brightness * (last / np.float32(BRIGHTEST_TONE)), last - np.float32(0.001))
     for x in range(TILE):
-        index = np.uint32(tile[KEPT + x])
-        tile[KEPT + x] = tones[index] + (tile[KEPT + x] - np.float32(index)) * (
+        index = np.uint32(tile[TONED + x])
+        tile[TONED + x] = tones[index] + (tile[TONED + x] - np.float32(index)) * (
             tones[index + np.uint32(1)] - tones[index]
         )
     for x in range(TILE):
-        toned, black = tile[KEPT + x], max(tones[0], ZERO)
+        toned, black = tile[TONED + x], max(tones[0], ZERO)
         middle = clip(np.float32(5) * toned * (ONE - toned))  # Clarity leaves black and white alone.
-        gain = max(toned - black + middle * mapped(tile, CLARITY, x, down) * tile[LIFT + x], ZERO) / tile[LEVEL + x]
+        gain = max(toned - black + middle * mapped(tile, CLARITY, x, down) * tile[TEXTURE + x], ZERO) / tile[LEVEL + x]
         r, g, b = black + gain * tile[RED + x], black + gain * tile[GREEN + x], black + gain * tile[BLUE + x]
         # A colour that does not fit is moved towards grey, where clipping one channel would turn its hue.
         luma = luma_of(r, g, b)

@@ -16,14 +16,13 @@ from unmurk.render.tiles import (
     DETAIL,
     GAIN,
     GREEN,
-    KEPT,
     LEVEL,
-    LIFT,
     OFFSET,
     ONE,
     RED,
     SURROUND,
     TEST,
+    TEXTURE,
     TILE,
     WATER,
     Numbers,
@@ -43,13 +42,12 @@ from unmurk.threads import over_bands
 def correct_tile(tile: Floats, program: Program, between: tuple[np.float32, np.float32]) -> None:
     """Correct the tile's pixel planes, which are in 0..1, in place."""
     # Several short loops, each with its numbers in registers, run faster than one long one.
-    _weigh_pixels(tile, program, between)
-    _find_levels(tile, program, between[0])
+    _find_levels(tile, program, between)
     strength, roll_off = program.strength, program.roll_off
-    if program.grade.is_needed:  # It takes over a plane that is done with, for the original's detail.
+    if program.grade.is_needed:
         for x in range(TILE):
             luma = luma_of(tile[RED + x], tile[GREEN + x], tile[BLUE + x])
-            tile[LIFT + x] = luma - mapped(tile, SURROUND, x, between[1])
+            tile[TEXTURE + x] = luma - mapped(tile, SURROUND, x, between[1])
     for channel in range(3):
         curve, start = program.polynomial[channel], channel * TILE
         if strength == 1:
@@ -64,30 +62,30 @@ def correct_tile(tile: Floats, program: Program, between: tuple[np.float32, np.f
 
 
 @inlined
-def _weigh_pixels(tile: Floats, program: Program, between: tuple[np.float32, np.float32]) -> None:
-    """Fill the planes that the channels share: each pixel's share of water, and its detail and pull towards white."""
+def _find_levels(tile: Floats, program: Program, between: tuple[np.float32, np.float32]) -> None:
+    """Fill the planes of each pixel's share of water, and of what goes into the tone curves."""
     down, top = between[0], ONE + program.roll_off
+    (red, green, blue), (water_red, water_green, water_blue) = program.affine, program.water_affine
     for x in range(TILE):
         r, g, b = tile[RED + x], tile[GREEN + x], tile[BLUE + x]
         test = mapped(tile, TEST + 6, x, down) + r * mapped(tile, TEST, x, down)
         test = clip(test + g * mapped(tile, TEST + 2, x, down) + b * mapped(tile, TEST + 4, x, down))
-        tile[WATER + x] = test * test * (np.float32(3) - np.float32(2) * test)
+        tile[WATER + x] = water = test * test * (np.float32(3) - np.float32(2) * test)
         detail = mapped(tile, DETAIL, x, down) * (luma_of(r, g, b) - mapped(tile, SURROUND, x, between[1]))
         white = clip(np.float32(10) * min(r, g, b) - np.float32(9))
         white *= white * program.keep_white
-        tile[KEPT + x] = ONE - white
-        tile[LIFT + x] = detail + white * (top - detail)
+        kept, lift = ONE - white, detail + white * (top - detail)
+        mixed = weigh(red, r, g, b) + water * weigh(water_red, r, g, b)
+        tile[LEVEL + RED + x] = _level(tile, 0, x, down, mixed) * kept + lift
+        mixed = weigh(green, r, g, b) + water * weigh(water_green, r, g, b)
+        tile[LEVEL + GREEN + x] = _level(tile, 1, x, down, mixed) * kept + lift
+        mixed = weigh(blue, r, g, b) + water * weigh(water_blue, r, g, b)
+        tile[LEVEL + BLUE + x] = _level(tile, 2, x, down, mixed) * kept + lift
 
 
 @inlined
-def _find_levels(tile: Floats, program: Program, down: np.float32) -> None:
-    for channel in range(3):
-        subject, water = program.affine[channel], program.water_affine[channel]
-        for x in range(TILE):
-            r, g, b = tile[RED + x], tile[GREEN + x], tile[BLUE + x]
-            mixed = weigh(subject, r, g, b) + tile[WATER + x] * weigh(water, r, g, b)
-            level = mixed * mapped(tile, GAIN + 2 * channel, x, down) + mapped(tile, OFFSET + 2 * channel, x, down)
-            tile[np.uint64(LEVEL + channel * TILE + x)] = level * tile[KEPT + x] + tile[LIFT + x]
+def _level(tile: Floats, channel: int, x: int, down: np.float32, mixed: np.float32) -> np.float32:
+    return mixed * mapped(tile, GAIN + 2 * channel, x, down) + mapped(tile, OFFSET + 2 * channel, x, down)
 
 
 @inlined

@@ -13,7 +13,7 @@ from unmurk.image import LUMA, Floats
 from unmurk.render.compiled import inlined
 
 TILE = 240  # Not a power of two, or the planes would compete for the same cache sets.
-RED, GREEN, BLUE, WATER, KEPT, LIFT, LEVEL = (plane * TILE for plane in range(7))  # There are three of level.
+RED, GREEN, BLUE, WATER, TONED, TEXTURE, LEVEL = (plane * TILE for plane in range(7))  # There are three of level.
 # Each map takes two planes: its row above, and the step to its row below.
 GAIN, OFFSET, DETAIL, TEST, SURROUND, CLARITY, _PLANES = 9, 15, 21, 23, 31, 33, 35
 ZERO, ONE = np.float32(0), np.float32(1)
