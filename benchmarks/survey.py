@@ -51,8 +51,8 @@ def charts():
 def spectra(file, *columns, kind=None):
     with (DATA / "spectra" / file).open() as lines:
         rows = [row for row in csv.DictReader(lines) if kind in (None, next(iter(row.values())))]
-    at = [float(row["wavelength_nm"]) for row in rows]
-    return np.array([np.interp(BANDS, at, [float(row[column]) for row in rows]) for column in columns])
+    known = [[(float(row["wavelength_nm"]), float(row[column])) for row in rows if row[column]] for column in columns]
+    return np.array([np.interp(BANDS, *np.transpose(points)) for points in known])
 
 
 class Sea:

@@ -29,7 +29,11 @@ def examined(
     method, evening = treatment.enhancer, treatment.evening
     examine, look = examine or method.examine, treatment.method if isinstance(treatment.method, Look) else None
     match = evening.match or (look is not None and look.match)
-    analysis = examine(replace(view, still=None) if match or evening.even_lighting else view)
+    if not (match or evening.even_lighting):
+        return examine(view)
+    analysis = examine(replace(view, still=None))
+    if not method.is_constant:
+        analysis = replace(analysis, correction=_sparing_lasers(analysis.correction, _small(analysis)))
     if evening.even_lighting:
         # A method would take an evened picture for a hazy one. So it sees the lamps, and its answer to them is dropped.
         flat = analysis.correction.with_maps(lambda values: values.mean(axis=(0, 1), keepdims=True))
@@ -50,6 +54,14 @@ def usual_colour(picture: Image) -> Image:
 def _small(analysis: Analysis) -> Floats:
     assert analysis.small is not None  # Only redrawn pixels have none.
     return analysis.small
+
+
+def _sparing_lasers(correction: Correction, small: Floats) -> Correction:
+    """Local contrast, and red that is mixed into green and blue, would bleach a laser's dot. Green stands in for it."""
+    red, green, _ = small.mean(axis=(0, 1)) + 0.01
+    leak, matrix = correction.matrix[1:, 0].clip(0), correction.matrix.copy()
+    matrix[1:, :2] += np.outer(leak, [-1, red / green])
+    return replace(correction, matrix=matrix, detail=np.zeros_like(correction.detail))
 
 
 def _relit(analysis: Analysis, gains: Floats) -> Analysis:

@@ -181,7 +181,7 @@ def test_a_looks_maps_follow_the_stored_pixels_of_a_turned_clip(make, out, enhan
     turn = {"prepare": lambda _, video: video.set_display_rotation(90)}
     plain, turned = make("plain.mp4"), make("turned.mp4", **turn)
     looks = [fit(clip, sample=6, even_lighting=True, method="none") for clip in (plain, turned)]
-    assert np.array_equal(looks[0].gain, looks[1].gain)
+    assert np.array_equal(looks[0].lamps, looks[1].lamps)
     results = []
     for clip in (plain, turned):
         enhance(clip, out, Correction(gain=np.linspace(0.5, 1.5, 12).reshape(2, 2, 3)))
