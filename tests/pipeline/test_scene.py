@@ -169,6 +169,13 @@ def test_a_bayer_mosaic_is_refused_with_advice_and_then_developed(scene, tmp_pat
     assert np.abs(tifffile.imread(tmp_path / "a-unmurk.tif") - colour.astype(int)).mean() < 1
 
 
+def test_a_12_bit_mosaic_with_blown_highlights_keeps_its_brightness(tmp_path):
+    levels = np.where(np.indices((64, 64)).sum(axis=0) % 16 < 8, 4095, 400).astype(np.uint16)
+    tifffile.imwrite(tmp_path / "a.tif", levels)
+    result = tifffile.imread(unmurk.enhance_file(tmp_path / "a.tif", method="none", bayer="RGGB"))
+    assert result.mean() / 65535 == pytest.approx(levels.mean() / 4095, abs=0.03)
+
+
 class Doubtful(unmurk.Enhancer):
     def __init__(self):
         super().__init__(unmurk.load("none").card, unmurk.load("none").runtime)

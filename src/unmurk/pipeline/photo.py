@@ -14,7 +14,7 @@ from unmurk.media.photo_formats import RAW_SUFFIXES
 from unmurk.methods.analysis import Analysis
 from unmurk.pipeline.examining import examined
 from unmurk.pipeline.framing import BAYER_PATTERNS, Framing
-from unmurk.pipeline.light import as_coded, as_ordinary
+from unmurk.pipeline.light import as_coded, as_ordinary, hdr_coding
 from unmurk.pipeline.treatment import Treatment
 from unmurk.scene import bayer
 from unmurk.scene.levels import used_bits
@@ -27,16 +27,21 @@ _ADVICE = "give its pattern, as in --bayer {} (or {}, {} or {})".format(*BAYER_P
 
 def developed(photo: Photo, source: Path, framing: Framing) -> Photo:
     """A survey camera's numbers as an ordinary photo: in colour, and over the whole range of their dtype."""
-    pixels = photo.pixels
+    if photo.pixels.dtype == np.uint16 and not (
+        photo.depth or hdr_coding(photo) or source.suffix.lower() in RAW_SUFFIXES
+    ):
+        photo = _stretched(photo, framing.bits)  # First, since developing a mosaic overshoots at bright edges.
     if photo.grey and framing.bayer:
-        pixels = bayer.develop(pixels[..., 0], framing.bayer)
-        photo = replace(photo, pixels=pixels, grey=False, mosaic=False)
-    elif photo.mosaic or (photo.grey and bayer.is_mosaic(pixels[..., 0])):
+        return replace(photo, pixels=bayer.develop(photo.pixels[..., 0], framing.bayer), grey=False, mosaic=False)
+    if photo.mosaic or (photo.grey and bayer.is_mosaic(photo.pixels[..., 0])):
         raise UnmurkError(f"cannot use {source}: it is a sensor's undeveloped mosaic; {_ADVICE}")
-    if pixels.dtype != np.uint16 or photo.depth or source.suffix.lower() in RAW_SUFFIXES:
-        return photo
+    return photo
+
+
+def _stretched(photo: Photo, bits: int | None) -> Photo:
+    pixels = photo.pixels
     declared = Scene.of(pixels.shape, _declared(photo))
-    bits = framing.bits or used_bits(declared.alone(pixels))
+    bits = bits or used_bits(declared.alone(pixels))
     if bits == 16:
         return photo
     return replace(photo, pixels=declared.put(rescale(pixels[declared.box], 2**bits - 1, 16), pixels))
@@ -54,7 +59,9 @@ def enhance_photo(photo: Photo, treatment: Treatment, source: Path | None = None
         if view.distance is not None:
             raise UnmurkError("it holds several pictures, and a distance map fits only one")
         lamps = None if analysis.preparation is None else analysis.preparation.gains
-        shared = Treatment(Look.of(analysis.adjusted(adjustments), lamps=lamps), runtime=treatment.runtime)
+        shared = Treatment(
+            Look.of(analysis.adjusted(adjustments), lamps=lamps), runtime=treatment.runtime, mask=treatment.mask
+        )
         result = replace(result, views=tuple(enhance_photo(other, shared)[0] for other in photo.views))
     return result, analysis.is_held_back(adjustments)
 

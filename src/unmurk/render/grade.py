@@ -40,9 +40,7 @@ def grade_tile(tile: Floats, program: Program, down: np.float32) -> None:
     red, green, blue = grade.water_balance
     for x in range(TILE):
         r, g, b = tile[RED + x], tile[GREEN + x], tile[BLUE + x]
-        water = clip(
-            np.float32(1.6) * tile[WATER + x] - np.float32(0.4)
-        )  # Doubtful water counts as subject.
+        water = clip(np.float32(1.6) * tile[WATER + x] - np.float32(0.4))  # Doubtful water counts as subject.
         tile[RED + x] = r + water * _mixed(red, r, g, b)
         tile[GREEN + x] = g + water * _mixed(green, r, g, b)
         tile[BLUE + x] = b + water * _mixed(blue, r, g, b)
