@@ -44,5 +44,5 @@ def test_a_folder_that_cannot_be_paired_names_the_cause(tmp_path, names, cause):
 
 
 def test_a_missing_folder_is_a_wrong_call(tmp_path):
-    with pytest.raises(UsageError, match="No such file"):
+    with pytest.raises(UsageError, match="cannot read the folder"):
         find_pairs(tmp_path / "absent")
