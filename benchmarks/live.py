@@ -11,7 +11,7 @@ import subprocess
 import tempfile
 import threading
 import time
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from http.client import HTTPConnection
 from itertools import cycle, islice
 from pathlib import Path
@@ -66,13 +66,19 @@ def flying(folder, *arguments):
         source = f"tcp://127.0.0.1:{camera.getsockname()[1]}"
         with subprocess.Popen([*UNMURK, "live", source, *map(str, arguments)], cwd=folder, stderr=log) as process:
             run = SimpleNamespace(camera=camera, pid=process.pid)
-            camera.settimeout(120)
             try:
+                while not select.select([camera], [], [], 0.1)[0]:  # A first run compiles its loops.
+                    assert process.poll() is None
+                camera.settimeout(60)
                 yield run
                 time.sleep(0.3)
+            except BaseException:
+                log.seek(0)
+                print(*log.readlines()[-20:], sep="")
+                raise
             finally:
                 process.terminate()
-                usage = os.wait4(process.pid, 0)[2]
+            usage = os.wait4(process.pid, 0)[2]
         log.seek(0)
         run.log, run.cpu = log.read(), usage.ru_utime + usage.ru_stime
 
@@ -83,7 +89,13 @@ def play(run, clip, frames, rate=RATE, before=lambda index: None, silence=0.0):
     with awaited(run.camera) as link, av.open(clip) as source:
         link.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         packets = [(bytes(packet), packet.is_keyframe) for packet in source.demux(video=0) if packet.size]
-        wire = SimpleNamespace(write=lambda data: link.sendall(data) or len(data))
+
+        def write(data):
+            with suppress(ConnectionError):  # On a busy machine, a pause here can count as a drop-out.
+                link.sendall(data)
+            return len(data)
+
+        wire = SimpleNamespace(write=write)
         with av.open(wire, "w", format="nut", container_options={"flush_packets": "1"}) as out:
             track, began = out.add_stream_from_template(source.streams.video[0]), time.monotonic()
             for index, (data, is_key) in enumerate(islice(cycle(packets), frames)):
@@ -144,7 +156,7 @@ def control(folder, clip, presses):
 
     def press(index):
         if index and index % 10 == 0:
-            threading.Thread(target=ask, args=(port, "POST", "/controls?bypass=toggle")).start()
+            ask(port, "POST", "/controls?bypass=toggle")
 
     with (
         ground_station() as (address, pictures),
@@ -184,10 +196,14 @@ def free_port():
 
 
 def ask(port, method, path):
-    connection = HTTPConnection("127.0.0.1", port, timeout=10)
-    connection.request(method, path)
-    connection.getresponse().read()
-    connection.close()
+    """Make a request without holding the camera up."""
+
+    def request():
+        with closing(HTTPConnection("127.0.0.1", port, timeout=30)) as connection:
+            connection.request(method, path)
+            connection.getresponse().read()
+
+    threading.Thread(target=request).start()
 
 
 def soak(folder, minutes, drop_outs, rate=5):

@@ -69,7 +69,7 @@ def test_a_ground_station_gets_8_bits_while_the_recording_keeps_10(clip):
         enhance_live("deep.mkv", ["a.mp4", f"rtp://127.0.0.1:{port}", f"http://127.0.0.1:{rig.free_port()}"], REDDER)
     assert b"\x67\x42\xc0" in datagrams[0][0]  # H.264's first header, and its Baseline profile.
     with av.open("a.mp4") as container:
-        assert container.streams.video[0].format.name == "yuv420p10le"
+        assert container.streams.video[0].codec_context.format.name == "yuv420p10le"
     assert is_near(decoded("a.mp4")[0], RESTORED)
 
 

@@ -45,7 +45,7 @@ class Destination:
             if kind == "datagrams" and not re.search(r"//.+:\d+$", name):
                 raise UsageError(f"cannot send to {name}: give a host and a port, such as {scheme}://127.0.0.1:5600")
             if scheme == "srt" and not has_srt():
-                raise UsageError(f"cannot send to {name}: this build of PyAV has no SRT; conda-forge's has")
+                raise UsageError(f"cannot send to {name}: this build of PyAV has no SRT; pipe to ffmpeg instead")
             return cls(kind, f"{scheme}://{rest}", muxer, name)
         if given == "-":
             if sys.stdout.isatty():
