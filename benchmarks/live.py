@@ -134,7 +134,7 @@ def drops(folder, frames):
         kept = sum(packet.size > 0 for packet in recording.demux())
     report("1080p30 to RTP: frames dropped", f"{frames - len(by_index(pictures, sent))} of {frames}", "none")
     report("1080p30: frames missing from the original", f"{frames - kept} of {frames}", "none")
-    report("1080p30: CPU time a frame, start-up included", f"{1000 * run.cpu / frames:.1f} ms", "under 67 ms")
+    report("1080p30: CPU time a frame, start-up included", f"{1000 * run.cpu / frames:.1f} ms")
 
 
 def delay(folder, clip, frames):

@@ -1,7 +1,6 @@
 """The pilot's page, its stream and its controls."""
 
 import io
-import shutil
 import subprocess
 import sys
 from contextlib import contextmanager
@@ -11,6 +10,7 @@ import httpx
 import numpy as np
 import pytest
 from PIL import Image
+from selenium.webdriver import Keys
 
 from unmurk import UnmurkError
 from unmurk.adjustments import Adjustments
@@ -21,10 +21,9 @@ from unmurk.live.controls import Controls
 from unmurk.live.marks import left_half_kept, mark_frozen
 from unmurk.planes import Coding, Planes
 
+from ..web.page.conftest import Page, chromium
 from . import rig
 from .rig import RESTORED, WATER, filming, is_near, is_warning, listening, live, until
-
-QUIET = "--disable-background-networking --disable-component-update --disable-sync --disable-quic --no-first-run"
 
 
 @contextmanager
@@ -155,36 +154,30 @@ def test_the_page_needs_no_web_extra():
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0
 
 
-@rig.needs("chromium")
-def test_flying_by_the_page():
-    from playwright.sync_api import expect, sync_playwright
-
+def test_flying_by_the_page(tmp_path):
     def shown():
-        script = "[...picture.getContext('2d').getImageData(48, 44, 1, 1).data]"
-        return np.reshape(page.evaluate(script)[:3], (1, 1, 3))
+        return np.reshape(
+            page.run("return [...picture.getContext('2d').getImageData(48, 44, 1, 1).data]")[:3], (1, 1, 3)
+        )
 
-    expect.set_options(timeout=30_000)
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=QUIET.split()).new_page()
-        faults = []
-        page.on("pageerror", lambda error: faults.append(error))
+    kind, options, service = chromium(tmp_path)
+    options.enable_bidi = True
+    with kind(options, service) as driver:
+        page = Page(driver, tmp_path)
         with serving() as (client, listener, _), filming(listener):
-            page.goto(str(client.base_url))
-            until(lambda: is_near(shown(), RESTORED))
-            expect(page.locator("#warning")).to_be_hidden()
-            expect(page.locator("#figures")).to_contain_text("fps · delay")
-            page.keyboard.press("b")
-            expect(page.locator("#mode")).to_have_text("BYPASS")
-            until(lambda: is_near(shown(), WATER))
-            with page.expect_download() as download:
-                page.keyboard.press("p")
-            assert is_near(rgb(download.value.path().read_bytes()), WATER)
+            driver.get(str(client.base_url))
+            page.until(lambda: is_near(shown(), RESTORED) and not page.all("#warning"))
+            page.until(lambda: "fps · delay" in page.find("#figures").text)
+            page.press("b")
+            page.until(lambda: page.texts("#mode") == ["BYPASS"] and is_near(shown(), WATER))
+            page.press("p")
+            saved = page.until(lambda: [path for path in tmp_path.glob("unmurk-*.jpg") if path.stat().st_size])
+            assert is_near(rgb(saved[0].read_bytes()), WATER)
             client.post("/controls?bypass=off&warmth=0.5")
-            page.keyboard.press("a")
-            expect(page.locator("#control-warmth")).to_have_value("0.5")
-            expect(page.locator(".control")).to_have_count(len(fields(Adjustments)))
-            page.locator("#control-strength").fill("0")
+            page.press("a")
+            page.until(lambda: page.find("#control-warmth").get_property("value") == "0.5")
+            assert len(page.all(".control")) == len(fields(Adjustments))
+            page.find("#control-strength").send_keys(Keys.HOME)
             until(lambda: client.get("/status").json()["controls"]["strength"] == 0)
-        expect(page.locator("#warning")).to_contain_text("NO PICTURE FROM UNMURK FOR")
-        expect(page.locator("#warning")).to_be_visible()
-    assert not faults
+        assert page.find("#warning").text.startswith("NO PICTURE FROM UNMURK FOR")
+    assert not page.faults

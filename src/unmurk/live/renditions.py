@@ -80,7 +80,9 @@ class Video:
         if encoding.bitrate:
             muxer = "mpegts" if any(outlet.destination.muxer == "mpegts" for outlet in outlets) else "rtp"
             self._cap = Cap(encoding.bitrate, muxer, first.frame.width, first.frame.height)
-            self._encoder.stream.codec_context.options.update(self._cap.encoder_options(float(first.rate)))
+            # x264's quickest preset leaves the edges of blocks, which show at a low bitrate.
+            smoothing = {"deblock": "0:0"} if encoding.codec == "h264" else {}
+            self._encoder.stream.codec_context.options.update(self._cap.encoder_options(float(first.rate)) | smoothing)
         self._holder.start_encoding()
 
     @property

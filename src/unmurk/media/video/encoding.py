@@ -18,7 +18,6 @@ _X264 = (
     "mbtree=1:rc-lookahead=10:b-adapt=0:bframes=2:b-pyramid=none:weightp=0:weightb=0:partitions=none:cpu-independent=1"
 )
 _JOINABLE = "repeat-headers=1:open-gop=0"  # A viewer can start at any key frame.
-_X264_LIVE = f"{_JOINABLE}:deblock=0,0"
 # x265 holds about 100 MB for each 4K frame in flight; its rows still run in parallel.
 _LARGE, _X265_FEW_FRAMES = 4_200_000, ":frame-threads=1:bframes=1:rc-lookahead=2"
 _SMALLEST_SIDE = {"hevc": 16, "av1": 16}
@@ -129,7 +128,7 @@ def _options(codec: str, quality: int, threads: int, live: bool, extras: dict[st
     match codec:
         case "h264":
             # A quick search pays for the correction, and the look-ahead wins back most of what it costs in size.
-            return rate | {"preset": "superfast", "x264-params": _X264_LIVE if live else _X264} | prompt
+            return rate | {"preset": "superfast", "x264-params": _JOINABLE if live else _X264} | prompt
         case "hevc":
             pools = ["pools=none", "frame-threads=1"] if threads == 1 else [f"pools={threads}"]
             parameters = ":".join(["log-level=none", *pools, *_hdr10(extras), *[_JOINABLE] * live])
