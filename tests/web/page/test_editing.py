@@ -95,14 +95,15 @@ def test_before_is_the_original_while_the_next_photo_loads(page, photo, monkeypa
         go.set()
 
 
-def test_the_picked_spot_comes_out_grey(page, tmp_path):
+def test_the_picked_spot_becomes_the_grey_point(page, tmp_path, command):
     pixels = np.full((240, 320, 3), (20, 90, 140), np.uint8)
     pixels[120:, 160:] = 70, 150, 130
     Image.fromarray(pixels).save(tmp_path / "slate.png")
     page.add(tmp_path / "slate.png")
     page.press("g" + (Keys.RIGHT + Keys.DOWN) * 8 + Keys.ENTER)
     page.find("#clear-grey[title='Remove the grey point (70 150 130)']")
-    assert np.ptp(page.at_rest()[12, 12]) < 8
+    wanted = small(io.BytesIO(command(tmp_path / "slate.png", "--grey", 70, 150, 130)))
+    assert page.at_rest()[12, 12] == pytest.approx(wanted[12, 12], abs=3)
     page.click("#pick")
     page.actions().move_to_element_with_offset(page.find("#window"), -200, -100).click().perform()
     page.find("#clear-grey[title='Remove the grey point (20 90 140)']")
