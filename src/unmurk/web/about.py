@@ -11,8 +11,6 @@ from unmurk.web.uploads import MAX_BYTES
 
 _FIRST = (DEFAULT_METHOD, "vivid")
 """The others are folded away."""
-_NOT_OFFERED = {"none", "sea-thru"}
-"""The last needs distances, which the page cannot take."""
 _SLOWEST = {"ccl-net"}
 """Side by side starts these only when asked."""
 
@@ -21,7 +19,7 @@ def offer() -> dict[str, Any]:
     methods = [
         {"name": name, "summary": CATALOGUE[name].summary, "first": name in _FIRST, "slow": name in _SLOWEST}
         for name in dict.fromkeys([*_FIRST, *CATALOGUE])
-        if name not in _NOT_OFFERED
+        if not (CATALOGUE[name].baseline or CATALOGUE[name].needs_distance)
     ]
     controls = [
         {"name": each.name, "neutral": each.default, "slides": each.type in (float, float | None), **each.metadata}

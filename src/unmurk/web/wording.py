@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-_ADVICE_TO_GIVE_A_FLAG = re.compile(r"; (?:[^;:]* )?--[a-z][^;:]*$")
+_ADVICE_TO_GIVE_A_FLAG = re.compile(r"[;:] (?:[^;:]* )?--[a-z][^;:]*$")
 _EXPECTED = {"float": "a number", "finite": "a number", "int": "a whole number", "bool": "true or false"}
 
 
