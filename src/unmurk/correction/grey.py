@@ -26,7 +26,7 @@ def with_grey(correction: Correction, colour: Floats, image: Image | None) -> Co
         weights = nearness(shrink(image, _SIDE, _SIDE, 1), colour)
     correction = _never_water(correction, colour, weights)
     # Exposure and tones come after the balance, and keep a grey grey. Dimmed, no colour is out of range.
-    dimmed = replace(correction, exposure=0, tones=NEUTRAL["tones"] / 4)
+    dimmed = replace(correction, exposure=0, tones=NEUTRAL["tones"] * np.float32(0.25))
     shown = weights.ravel() @ dimmed.apply(flat, threads=1, small=flat).reshape(-1, 3) / weights.sum() + 1e-5
     luma = shown @ LUMA
     gains = np.minimum(luma / shown, _STRONGEST_GAIN)

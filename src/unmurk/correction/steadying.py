@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from math import exp
+from typing import Any
 
 import numpy as np
 
@@ -53,9 +54,9 @@ class Smoother:
 
 def in_brighter_light(correction: Correction, gain: float) -> Correction:
     """The correction that gives the same result from a picture `gain` times as bright."""
-    scaled = {name: getattr(correction, name) / gain for name in ("matrix", "water_matrix", "detail")}
-    test = correction.water_test / np.array([gain, gain, gain, 1], np.float32)
-    return replace(correction, water_test=test, **scaled)
+    scaled: dict[str, Any] = {name: getattr(correction, name) / gain for name in ("matrix", "water_matrix", "detail")}
+    scaled["water_test"] = correction.water_test / np.array([gain, gain, gain, 1])
+    return replace(correction, **scaled)
 
 
 def coarsened(correction: Correction, picture: Floats) -> Correction:

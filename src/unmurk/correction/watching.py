@@ -61,8 +61,8 @@ class Light:
         if np.count_nonzero(free) < _LIT_SHARE * free.size:
             return
         steps = np.sort(np.log((patches[free] + 0.1) / (last[free] + 0.1)))
-        lower, step, upper = steps[len(steps) * np.arange(1, 4) // 4].tolist()
-        kept, motion = exp(-elapsed / _LIGHT_MEMORY), (upper - lower) / 2
+        middle = steps[len(steps) // 4 : -(len(steps) // 4)]  # A lamp or a fish is in the tails.
+        kept, step, motion = exp(-elapsed / _LIGHT_MEMORY), float(middle.mean()), float(middle[-1] - middle[0]) / 2
         self._drift, self._motion = kept * self._drift + step, kept * self._motion + motion
         self.is_sudden = abs(step) > max(_RELIT, _SUDDEN * motion)
         if self.is_sudden or abs(self._drift) > max(_RELIT, _GRADUAL * self._motion):
