@@ -105,10 +105,17 @@ def test_a_photo_without_a_map_fails_alone_and_a_new_map_is_used(tmp_path, look)
 
 
 def test_folders_tell_two_cameras_apart(tmp_path):
-    (tmp_path / "log.csv").write_text("image,alt\nleft/1.jpg,2\nright/1.jpg,3\n2.jpg,\n3.jpg,1\n3.jpg,2\n")
+    (tmp_path / "log.csv").write_text(
+        "image,alt\nleft/1.jpg,2\nright/1.jpg,3\nleft/4.jpg,2\n2.jpg,\n3.jpg,1\n3.jpg,2\n"
+    )
     distances = Distances.of(None, tmp_path / "log.csv")
     assert distances.for_picture(tmp_path / "right/1.tif", SIZE).metres == 3
-    for name, cause in (("2.jpg", "blank"), ("3.jpg", "more than one"), ("1.jpg", "more than one")):
+    for name, cause in (
+        ("2.jpg", "blank"),
+        ("right/4.jpg", "has no altitude"),
+        ("3.jpg", "more than one"),
+        ("1.jpg", "more than one"),
+    ):
         with pytest.raises(UnmurkError, match=cause):
             distances.for_picture(tmp_path / name, SIZE)
 

@@ -14,7 +14,7 @@ from unmurk.methods.enhancer import Enhancer, SavedLook
 from unmurk.methods.sea_thru_fit import estimate
 from unmurk.scene.view import View
 
-_SIDE = 384
+_SIDE, _LEAST_SIDE = 384, 40
 
 
 class SeaThru(Enhancer):
@@ -31,7 +31,9 @@ def measured(view: View) -> tuple[Floats, Floats]:
     """The scene's pixels whose distance is known: N x 3 colours in linear light, and N distances."""
     if view.distance is None:
         raise UsageError(NEEDS_DISTANCE)
-    size, scene = size_within(*view.scene.shape, _SIDE), view.scene.unboxed()
+    # Even a small picture is reduced, or its noise would pass for its darkest pixels.
+    scene = view.scene.unboxed()
+    size = size_within(*scene.shape, min(max(max(scene.shape) // 2, _LEAST_SIDE), _SIDE))
     colours = replace(view, scene=scene).reduced(*size).clip(0, 1)
     inside = scene.coverage(*size) > 0.99
     for known in (view.distance.trusted, view.distance.metres):

@@ -6,6 +6,7 @@ import re
 import unicodedata
 from collections import defaultdict
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -69,12 +70,20 @@ class Distances:
         sizes = (f"{width} x {height}" for height, width in (metres.shape, shape[:2]))
         raise UsageError("the distance map, at {}, does not have the proportions of the picture, at {}".format(*sizes))
 
+    @cached_property
+    def _folders(self) -> set[str]:
+        lists = self.known.values() if isinstance(self.known, dict) else ()
+        return {name for entries in lists for folders, _ in entries for name in folders[-1:]}
+
     def _entry(self, entries: _Entries, source: Path | None) -> Path | float:
         if source is None:
             raise UsageError("an array has no name to look up: give its own map, or its metres, as distance")
         *folders, name = _parts(str(source.absolute()))
         # Where names repeat, as between a rig's two cameras, the folders decide.
-        ranks = {it: _shared(folders, own) for own, it in entries.get(_stem(name), []) if it != source.absolute()}
+        named = [(own, it) for own, it in entries.get(_stem(name), []) if it != source.absolute()]
+        ranks = {
+            it: _shared(folders, own) for own, it in named if folders[-1] in own or folders[-1] not in self._folders
+        }
         best = [entry for entry, rank in ranks.items() if rank == max(ranks.values())]
         if len(best) != 1:
             raise UnmurkError(f"it has {'more than one' if best else 'no'} {self.origin}")

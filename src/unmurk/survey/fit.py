@@ -31,7 +31,7 @@ from unmurk.survey.imitating import imitation
 from unmurk.survey.sampling import DEFAULT_SAMPLE, sampled
 
 _MOST_SAMPLED = 1000
-_SIDE = 256
+_SIDE, _MEASURED_SIDE = 256, 384
 _FEWEST_FOR_FALLOFF = 5
 _MEASURED_PIXELS = 500_000
 
@@ -48,7 +48,8 @@ class Specimen(NamedTuple):
     def of(cls, view: View) -> Self:
         if view.scene.is_empty:
             raise UnmurkError("it is all transparent or masked")
-        size, distance = size_within(*view.scene.shape, _SIDE), view.distance
+        distance = view.distance
+        size = size_within(*view.scene.shape, _SIDE if distance is None else _MEASURED_SIDE)
         pixels = replace(view, scene=view.scene.unboxed()).reduced(*size).clip(0, 1)
         if distance is not None:
             distance = Distance(stretched(distance.metres, *map(min, size, distance.metres.shape)))
