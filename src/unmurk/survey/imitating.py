@@ -39,7 +39,7 @@ def imitation(analysed: list[tuple[Floats, Analysis]], always: bool) -> Correcti
         rows[:, :3],
         rows[:, 7],
         curves,
-        water_test=test[None, None],
+        water_test=test[None, None].astype(np.float32),
         water_matrix=rows[:, 3:6],
         water_bias=rows[:, 6],
         keep_white=min(analysis.correction.keep_white for _, analysis in analysed),

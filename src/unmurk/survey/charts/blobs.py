@@ -6,8 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from unmurk.filters import BINOMIAL, blurred, box
-from unmurk.image import Floats, Image
-from unmurk.scene.value import Mask
+from unmurk.image import Floats, Image, Mask
 
 _FLATNESS = (0.9, 0.5, 1.4)
 """Each is tried: the steepest slope within a blob, as a multiple of the usual slope nearby."""

@@ -34,7 +34,7 @@ def pose_through(places: Image, points: Image, stiffness: float = 0) -> Image:
     """By least squares. `stiffness` holds back the perspective, which a few near points say little about."""
     centre, scale = points.mean(axis=0), points.std(axis=0).max()
     unit, known = (points - centre) / scale, np.column_stack([places, np.ones(len(places))])
-    terms = np.zeros((2, len(places), 8))
+    terms: Image = np.zeros((2, len(places), 8))
     terms[0, :, :3] = terms[1, :, 3:6] = known
     terms[..., 6:] = -unit.T[..., None] * places
     terms = terms.reshape(-1, 8)
@@ -51,7 +51,7 @@ def colours_at(picture: Image, points: Image) -> Image:
 def find_chart(image: Image, chart: Chart) -> Image | None:
     """The chart's pose, if the picture shows it."""
     best, least = None, _LIKELY ** max(1, 20 / (len(chart.places) - 4))  # Fewer patches match more easily.
-    for height, width in dict.fromkeys(size_within(*image.shape[:2], side) for side in _SIDES):
+    for height, width in dict.fromkeys(size_within(len(image), image.shape[1], side) for side in _SIDES):
         if min(height, width) < 16:
             continue
         small = shrink(image, height, width)
