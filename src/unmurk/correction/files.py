@@ -48,10 +48,8 @@ def _json(correction: Correction) -> str:
 
 
 def _cube(correction: Correction) -> str:
-    if isinstance(correction, Look):
-        if correction.optics is not None:
-            raise UsageError("a LUT knows no distances, so this look needs a .json file")
-        correction = correction.plain()
+    if isinstance(correction, Look) and correction.optics is not None:
+        raise UsageError("a LUT knows no distances, so this look needs a .json file")
     levels = np.linspace(0, 1, _CUBE_SIDE, dtype=np.float32)
     blue, green, red = np.meshgrid(levels, levels, levels, indexing="ij")  # Red runs fastest.
     table = correction.global_part().apply(np.stack([red, green, blue], axis=3).reshape(_CUBE_SIDE, -1, 3))

@@ -1,6 +1,6 @@
 """A correction together with what was learnt of a survey's water and lamps."""
 
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass, fields, replace
 from typing import Any
 
 import numpy as np
@@ -55,6 +55,9 @@ class Look(Correction):
 
     def plain(self) -> Correction:
         return Correction(**{name: value for name, value in vars(self).items() if name not in _SURVEY})
+
+    def global_part(self) -> Self:
+        return replace(super().global_part(), lamps=None)
 
     def apply(self, image: Image, *, threads: int | None = None, small: Floats | None = None) -> Image:
         if self.optics is not None:

@@ -65,7 +65,8 @@ def _at_edges(metres: Floats) -> Image:
 
 def _enlarged(metres: Floats, colours: Floats, image: Image, threads: int | None) -> Floats:
     result = np.empty(image.shape[:2], np.float32)
-    arrays = [np.ascontiguousarray(each) for each in (metres, colours, _at_edges(metres).view(np.uint8), image)]
+    whole, edges = np.ascontiguousarray, _at_edges(metres).view(np.uint8)
+    arrays = whole(metres), whole(colours), whole(edges), whole(image)
     scale = 1 / peak(image.dtype)
     over_bands(lambda top, bottom: _enlarge_rows(top, bottom, *arrays, scale, result), len(image), result.size, threads)
     return result
