@@ -57,11 +57,12 @@ def find_chart(image: Image, chart: Chart) -> Image | None:
         small = shrink(image, height, width)
         across, down = image.shape[1] / width, len(image) / height
         enlarge = np.array([[across, 0, (across - 1) / 2], [0, down, (down - 1) / 2], [0, 0, 1]])
-        for blobs in find_blobs(small):
+        found = list(find_blobs(small))
+        for blobs in found:
             for places, points in _grids(blobs, chart.last.max()):
                 doubt, pose = _best_place(small, chart, places, points)
                 if doubt < least:
-                    best, least = enlarge @ pose, doubt
+                    best, least = enlarge @ _refined(pose, chart, found), doubt
         if least < _SURE:
             break
     return best
@@ -123,6 +124,20 @@ def _best_place(picture: Floats, chart: Chart, places: Image, points: Image) -> 
     patches, blobs = np.nonzero((cells[:, None] == places).all(axis=2))
     pose = pose_through(chart.places[patches] * 1.0, points[blobs], 0.01)
     return unexplained(colours_at(picture, project(pose, chart.places)), chart), pose
+
+
+def _refined(pose: Image, chart: Chart, found: list[Blobs]) -> Image:
+    """Through every blob that lies on a patch. The grid may have held only one side of the chart."""
+    centres, areas, _ = map(np.concatenate, zip(*found, strict=True))
+    middle, *beside = project(pose, chart.last / 2 + np.array([[0, 0], [1, 0], [0, 1]]))
+    shares = areas / abs(np.linalg.det(beside - middle))
+    centres = centres[(shares > 0.08) & (shares < 1.3)]
+    for tolerance in (0.2, 0.3, 0.4, 0.3, 0.2, 0.15):
+        gaps = np.linalg.norm(project(np.linalg.pinv(pose), centres)[:, None] - chart.places, axis=2)
+        blobs, patches = np.nonzero(gaps < tolerance)
+        if len(set(patches)) >= _FEWEST_BLOBS:
+            pose = pose_through(chart.places[patches], centres[blobs], 0.01)
+    return pose
 
 
 def likeness(seen: Image, chart: Chart) -> Image:
