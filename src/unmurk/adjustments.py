@@ -32,6 +32,15 @@ class Adjustments:
     tint: float = option(0.0, "From -1 (greener) to 1 (more magenta).", between=(-1, 1), group="Colour")
     saturation: float = option(0.0, "From -1 (grey) to 1 (twice the colour).", between=(-1, 1), group="Colour")
     clarity: float = option(0.0, "Local contrast, from -1 (softer) to 1 (crisper).", between=(-1, 1), group="Detail")
+    denoise: float | None = option(
+        None,
+        "Removes grain, speckle and blocks: from 0 (off) to 1. Automatic for natural, tiny and vivid.",
+        between=(0, 1),
+        group="Detail",
+    )
+    particles: float = option(
+        0.0, "Removes backscatter and marine snow: from 0 (off) to 1.", between=(0, 1), group="Detail"
+    )
 
     def __post_init__(self) -> None:
         if self.grey is not None:
@@ -40,10 +49,11 @@ class Adjustments:
             object.__setattr__(self, "grey", tuple(map(float, self.grey)))
         check_ranges(self)
         for each in fields(self):  # So that 1 and 1.0 give one batch record.
-            if each.type is float:
+            if each.type in (float, float | None) and getattr(self, each.name) is not None:
                 object.__setattr__(self, each.name, float(getattr(self, each.name)))
 
     @property
     def keep_the_input(self) -> bool:
-        """Whether the result is the input, whatever the method says. Warmth fades with the strength."""
-        return self.strength == 0 and replace(self, warmth=0, always=False) == Adjustments(strength=0)
+        """Whether the result is the input, whatever the method says. Warmth and cleaning fade with the strength."""
+        rest = replace(self, warmth=0, always=False, denoise=None, particles=0)
+        return self.strength == 0 and rest == Adjustments(strength=0)

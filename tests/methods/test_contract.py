@@ -47,8 +47,8 @@ def test_black_and_white_stay_in_range(method, level):
 def test_strength_blends_with_the_input(method, scene):
     image = scene(24, 32)
     assert np.array_equal(unmurk.enhance(image, method, 0), image)
-    halfway = (unmurk.enhance(image, method).astype(float) + image) / 2
-    error = np.abs(unmurk.enhance(image, method, 0.5) - halfway)
+    halfway = (unmurk.enhance(image, method, denoise=0).astype(float) + image) / 2
+    error = np.abs(unmurk.enhance(image, method, 0.5, denoise=0) - halfway)
     # Vivid's adjustments fade with the strength, which is not quite a blend.
     assert error.mean() <= 4 if method == "vivid" else error.max() <= 1
 
@@ -56,7 +56,7 @@ def test_strength_blends_with_the_input(method, scene):
 @every_method
 def test_above_the_working_size_a_correction_is_applied(method, scene):
     enhancer, image = unmurk.load(method, working_size=32), scene(90, 121)
-    assert np.array_equal(enhancer(image), enhancer.analyse(image).apply(image))
+    assert np.array_equal(enhancer.enhance(image, unmurk.Adjustments(denoise=0)), enhancer.analyse(image).apply(image))
 
 
 @pytest.mark.parametrize("method", [name for name, entry in CATALOGUE.items() if entry.weights])

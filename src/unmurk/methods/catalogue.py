@@ -60,6 +60,10 @@ CATALOGUE = {
 }
 
 
+_DENOISING = "natural", "tiny", "vivid"
+"""The rest stay exact unless asked, for surveys and tables."""
+
+
 def model_path(name_or_path: str) -> Path:
     """The model file of a bundled method or of a training run's folder, or else the path itself."""
     entry = CATALOGUE.get(name_or_path.lower())
@@ -107,7 +111,9 @@ def _bundled(name: str, runtime: Runtime) -> Enhancer:
         model = read_model(WEIGHTS / entry.weights)
     except UnmurkError as error:
         raise UnmurkError(f"cannot load the bundled {entry.weights} ({error}): install unmurk again") from error
-    return runner(replace(model, card=replace(model.card, name=name, summary=entry.summary)), runtime)
+    method = runner(replace(model, card=replace(model.card, name=name, summary=entry.summary)), runtime)
+    method.denoises = name in _DENOISING
+    return method
 
 
 @lru_cache(maxsize=4)

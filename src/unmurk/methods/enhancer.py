@@ -12,7 +12,7 @@ from unmurk.correction.look import NEEDS_DISTANCE, Look
 from unmurk.correction.value import MAPS
 from unmurk.errors import UsageError
 from unmurk.image import Floats, Image, Mask, as_stored, check_image, size_within, to_float
-from unmurk.methods.analysis import Analysis
+from unmurk.methods.analysis import Analysis, noise_in
 from unmurk.methods.preparation import Preparation
 from unmurk.render.shrink import THUMBNAIL_SIDE, shrink
 from unmurk.scene.surround import find_scene
@@ -54,6 +54,8 @@ class Enhancer(ABC):
     is_constant: ClassVar[bool] = False
     """Whether it gives every picture the same correction."""
     needs_distance = False
+    denoises = False
+    """Whether it removes noise unasked."""
 
     def __init__(self, card: Card, runtime: Runtime) -> None:
         self.card = card
@@ -78,7 +80,8 @@ class Enhancer(ABC):
     def examine(self, view: View) -> Analysis:
         """Run the method, once, on a picture's scene."""
         found = self.propose(self.input_from(view)).for_orientation(view.orientation)
-        return Analysis(replace(found, strength=1), view.scene, found.strength, view.thumbnail, view.thumbnail)
+        small, noise = view.thumbnail, noise_in(view) if self.denoises else None
+        return Analysis(replace(found, strength=1), view.scene, found.strength, small, small, noise=noise)
 
     def input_from(self, view: View) -> Image:
         """The upright copy that `analyse` is given."""

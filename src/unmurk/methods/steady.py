@@ -3,14 +3,15 @@
 from concurrent.futures import Future, ThreadPoolExecutor
 from copy import copy
 from dataclasses import dataclass, field, replace
-from math import log
+from math import exp, inf, log
 from typing import NamedTuple
 
+from unmurk.clean.noise import Noise
 from unmurk.correction import Correction
 from unmurk.correction.steadying import Smoother, coarsened, in_brighter_light
 from unmurk.correction.watching import Watch
 from unmurk.image import Floats, Image
-from unmurk.methods.analysis import Analysis
+from unmurk.methods.analysis import Analysis, noise_in
 from unmurk.methods.enhancer import Enhancer
 from unmurk.scene.view import View
 
@@ -18,6 +19,7 @@ from unmurk.scene.view import View
 _FAST_INTERVAL, _SLOW_INTERVAL = 0.09, 1.0
 _FURTHEST_CARRY = log(1.25)  # A slow method's analysis is carried through a change of light of up to this.
 _LONGEST_FLASH = 0.15  # Seconds; and one frame, at any rate.
+_NOISE_INTERVAL, _NOISE_MEMORY = 0.4, 0.7  # Seconds.
 
 
 class _Found(NamedTuple):
@@ -58,6 +60,21 @@ class _Shot:
         else:
             self.smoother.target = target
         self.found = found
+
+
+class SteadyNoise:
+    """A clip's noise. It is measured now and then, and eased, since key frames hold more of it than the rest."""
+
+    def __init__(self) -> None:
+        self._noise: Noise | None = None
+        self._measured_at = self._seconds = -inf
+
+    def see(self, view: View, seconds: float) -> Noise:
+        if self._noise is None or abs(seconds - self._measured_at) >= _NOISE_INTERVAL:
+            self._measured, self._measured_at = noise_in(view), seconds
+        share, self._seconds = 1 - exp(-abs(seconds - self._seconds) / _NOISE_MEMORY), seconds
+        self._noise = (self._noise or self._measured).blend(self._measured, share)
+        return self._noise
 
 
 class SteadyMethod:

@@ -6,12 +6,13 @@ from functools import partial
 from math import isfinite
 from typing import Any
 
+from unmurk.clean.particles import Particles
 from unmurk.correction.lighting import SteadyLamps
 from unmurk.errors import UsageError
 from unmurk.image import Image, Mask, check_image
 from unmurk.methods.analysis import Analysis
 from unmurk.methods.catalogue import DEFAULT_METHOD, Method
-from unmurk.methods.steady import SteadyMethod
+from unmurk.methods.steady import SteadyMethod, SteadyNoise
 from unmurk.pipeline.examining import examined
 from unmurk.pipeline.treatment import Treatment
 from unmurk.planes import Planes
@@ -31,13 +32,13 @@ class FrameEnhancer:
         """May be replaced at any time; the next frame follows it."""
         self._treatment, self._orientation, self._threads = treatment, orientation, treatment.runtime.threads
         self._method = SteadyMethod(treatment.enhancer, background)
-        self._held_back_by = 0
+        self._denoises, self._held_back_by = treatment.enhancer.denoises, 0
         self.reset()
 
     def reset(self) -> None:
         """Forget the frames so far."""
         self._method.reset()
-        self._surround = SteadyScene()
+        self._surround, self._noise, self._particles = SteadyScene(), SteadyNoise(), Particles()
         self._lamps = SteadyLamps()
         self._found: Mask | None = None
         self._scene = Scene.of((0, 0))
@@ -51,13 +52,13 @@ class FrameEnhancer:
         """Enhance a video frame in place."""
         if scene := self._scene_of(planes, planes.step, seconds):
             analysis = self._examine(View.of_planes(planes, scene, self._orientation), seconds)
-            analysis.render_planes(planes, self.adjustments, self._threads)
+            analysis.render_planes(planes, self.adjustments, self._threads, self._particles)
 
     def enhance_image(self, image: Image, seconds: float) -> Image:
         """An enhanced copy of an RGB frame."""
         if scene := self._scene_of(image, 1, seconds):
             view = replace(View.of_image(image, scene, self._orientation, self._threads), still=None)
-            return self._examine(view, seconds).render(image, self.adjustments, self._threads)
+            return self._examine(view, seconds).render(image, self.adjustments, self._threads, self._particles)
         return image.copy()
 
     def _scene_of(self, frame: Image | Planes, step: int, seconds: float) -> Scene | None:
@@ -75,6 +76,8 @@ class FrameEnhancer:
             view, self._treatment, partial(self._method.examine, seconds=seconds), partial(self._lamps.see, seconds)
         )
         self._held_back_by += 1 if analysis.is_held_back(self.adjustments) else -1
+        if self._denoises if self.adjustments.denoise is None else self.adjustments.denoise:
+            return replace(analysis, noise=self._noise.see(view, seconds))
         return analysis
 
 

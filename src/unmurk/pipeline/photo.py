@@ -60,7 +60,10 @@ def enhance_photo(photo: Photo, treatment: Treatment, source: Path | None = None
             raise UnmurkError("it holds several pictures, and a distance map fits only one")
         lamps = None if analysis.preparation is None else analysis.preparation.gains
         shared = Treatment(
-            Look.of(analysis.adjusted(adjustments), lamps=lamps), runtime=treatment.runtime, mask=treatment.mask
+            Look.of(analysis.adjusted(adjustments), lamps=lamps),
+            analysis.cleaning(adjustments),
+            treatment.runtime,
+            mask=treatment.mask,
         )
         result = replace(result, views=tuple(enhance_photo(other, shared)[0] for other in photo.views))
     return result, analysis.is_held_back(adjustments)

@@ -21,6 +21,8 @@ class View:
 
     scene: Scene
     orientation: int
+    pixels: Image | Planes
+    """The whole picture, as stored."""
     _reduce: Callable[[Scene, int, int], Floats]
     still: Image | None = None
     """The stored pixels of a picture that stands alone, which a method may therefore redraw."""
@@ -29,11 +31,11 @@ class View:
 
     @classmethod
     def of_image(cls, image: Image, scene: Scene, orientation: int = 1, threads: int | None = None) -> Self:
-        return cls(scene, orientation, partial(_reduced_image, image, threads), image)
+        return cls(scene, orientation, image, partial(_reduced_image, image, threads), image)
 
     @classmethod
     def of_planes(cls, planes: Planes, scene: Scene, orientation: int = 1) -> Self:
-        return cls(scene, orientation, partial(_reduced_planes, planes))
+        return cls(scene, orientation, planes, partial(_reduced_planes, planes))
 
     def reduced(self, height: int, width: int) -> Floats:
         """The box as it is stored, as SDR RGB in 0..1."""

@@ -19,7 +19,7 @@ def imitation(analysed: list[tuple[Floats, Analysis]], always: bool) -> Correcti
     """From small pictures and their analyses, before the user's controls."""
     random, draws = np.random.default_rng(0), []
     for pixels, analysis in analysed:
-        result = analysis.render(pixels, Adjustments(always=always), 1)
+        result = analysis.render(pixels, Adjustments(always=always, denoise=0), 1)
         layers = np.dstack([pixels, result, _water_share(pixels, analysis)])[analysis.scene.mask()]
         draws.append(random.choice(layers, -(-_COLOURS // len(analysed))))
     # The method evens out differences between pictures. One correction could imitate that only by draining colour,
