@@ -14,9 +14,9 @@ from unmurk.render.shrink import thumbnail
 @given(st.integers(0, 99))
 def test_grey_world_gives_the_channels_one_mean_and_stretch_clips_a_hundredth(scene, seed):
     picture = to_float(scene(40, 50, seed))
-    assert unmurk.load("grey-world").restore(picture).mean(axis=(0, 1)) == pytest.approx([picture.mean()] * 3, abs=2e-3)
+    assert unmurk.load("grey-world")(picture).mean(axis=(0, 1)) == pytest.approx([picture.mean()] * 3, abs=2e-3)
     low, high = np.percentile(picture, [1, 99], axis=(0, 1))
-    assert np.abs(unmurk.load("stretch").restore(picture) - ((picture - low) / (high - low)).clip(0, 1)).max() < 0.03
+    assert np.abs(unmurk.load("stretch")(picture) - ((picture - low) / (high - low)).clip(0, 1)).max() < 0.003
 
 
 def test_levels_is_the_formula_that_the_network_is_given(scene):

@@ -3,28 +3,33 @@
 import numpy as np
 
 from unmurk.correction import Correction
-from unmurk.image import Floats, Image, check_image
-from unmurk.methods.enhancer import Enhancer, ImageToImage
+from unmurk.image import Image, check_image, to_float
+from unmurk.methods.enhancer import Enhancer
 from unmurk.methods.levels import levels
-from unmurk.methods.stretch import ONE_LEVEL, stretch
+from unmurk.methods.stretch import ONE_LEVEL
 from unmurk.render.shrink import thumbnail
 
 _TAIL = 0.01
 
 
-class GreyWorld(ImageToImage):
+class GreyWorld(Enhancer):
     """Scales each channel so that its mean is the mean of all three (Buchsbaum 1980), on the coded values."""
 
-    def restore(self, picture: Floats) -> Floats:
-        means = np.maximum(picture.mean(axis=(0, 1), dtype=np.float64), ONE_LEVEL).astype(np.float32)
-        return (picture * (means.mean() / means)).clip(0, 1)
+    def analyse(self, image: Image) -> Correction:
+        check_image(image)
+        means = np.maximum(to_float(image).mean(axis=(0, 1), dtype=np.float64), ONE_LEVEL).astype(np.float32)
+        return Correction(np.diag(means.mean() / means))
 
 
-class Stretch(ImageToImage):
-    """Spreads each channel between its 1st and 99th percentiles (Limare et al. 2011)."""
+class Stretch(Enhancer):
+    """Spreads each channel between its 1st and 99th percentiles (Limare et al. 2011). A flat one stays."""
 
-    def restore(self, picture: Floats) -> Floats:
-        return np.dstack([stretch(plane, _TAIL, if_flat=plane) for plane in picture.transpose(2, 0, 1)])
+    def analyse(self, image: Image) -> Correction:
+        check_image(image)
+        low, high = np.quantile(to_float(image), [_TAIL, 1 - _TAIL], axis=(0, 1)).astype(np.float32)
+        flat = high - low <= 1.5 * ONE_LEVEL
+        gains = 1 / np.where(flat, 1, high - low)
+        return Correction(np.diag(gains), np.where(flat, 0, -low * gains))
 
 
 class Levels(Enhancer):

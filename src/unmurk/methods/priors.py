@@ -6,7 +6,7 @@ Planes are 3 x H x W in 0..1. Where a paper leaves a number open, it is the one 
 import numpy as np
 
 from unmurk.filters import blurred, box
-from unmurk.image import Floats
+from unmurk.image import Floats, Image
 from unmurk.methods.enhancer import ImageToImage
 from unmurk.methods.stretch import ONE_LEVEL, stretch
 
@@ -19,14 +19,14 @@ class Udcp(ImageToImage):
 
     def restore(self, picture: Floats) -> Floats:
         planes = _planes(picture)
-        water = np.maximum(_brightest_where_highest(planes, _darkest(planes[1:], 15)), ONE_LEVEL)
-        transmission = 1 - _darkest((planes / water)[1:], 15)
+        water = _brightest_where_highest(planes, _darkest(planes[1:], 15)).clip(ONE_LEVEL)
+        transmission = 1 - _darkest(planes[1:] / water[1:], 15)
         # The paper refines by matting, for which the guided filter is the usual stand-in.
         return np.dstack(list(_unveiled(planes, water, _guided(transmission[None], planes).clip(0.1, 1))))
 
 
 class Ulap(ImageToImage):
-    """The underwater light attenuation prior (Song et al., PCM 2018): the less red beside green or blue, the farther."""
+    """The underwater light attenuation prior (Song et al., PCM 2018): the less red a pixel has, the farther."""
 
     def restore(self, picture: Floats) -> Floats:
         planes = _planes(picture)
@@ -88,7 +88,7 @@ def _brightest_where_highest(planes: Floats, haze: Floats) -> Floats:
     return candidates[:, np.square(candidates).sum(axis=0).argmax(), None, None]
 
 
-def _darkest(planes: Floats, side: int) -> Floats:
+def _darkest(planes: Image, side: int) -> Floats:
     """The least value of any plane in the square around each pixel."""
     least = np.pad(planes.min(axis=0), side // 2, "edge")
     for _ in range(2):
