@@ -264,8 +264,13 @@ def test_a_saved_look_gives_the_command_the_same_results(client, photo, command,
     saved, other = tmp_path / "look.json", photo("other.jpg", seed=1, orientation=6)
     saved.write_bytes(client.get("/api/look.json", params=locked).content)
     loaded = {"look": client.post("/api/looks", content=saved.read_bytes()).json()["key"]}
-    for choices in (locked, loaded):
-        assert export(client, {add(client, other): choices})[1].content == command(other, "--correction", saved)
+    wanted = command(other, "--correction", saved)
+    assert export(client, {add(client, other): loaded})[1].content == wanted
+    # This one's history names the look and the sliders apart.
+    adjusted = export(client, {add(client, other): locked})[1].content
+    assert np.array_equal(Image.open(io.BytesIO(adjusted)), Image.open(io.BytesIO(wanted)))
+    origin = json.loads(saved.read_bytes())["origin"]
+    assert (origin["command"], origin["earlier"]) == ("adjust", json.loads(fitted)["origin"])
     assert "LUT_3D_SIZE" in client.get("/api/look.cube", params=locked).text
     assert "cannot use x.json as a look" in client.post("/api/looks?name=x.json", content=b"[]").json()["error"]
 

@@ -1,19 +1,12 @@
 """One file of a batch, as a worker on any machine does it."""
 
-import hashlib
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
-
-import numpy as np
-from numpy.typing import ArrayLike
 
 from unmurk import __version__
 from unmurk.atomic import known_as
 from unmurk.batch.identity import file_hash
-from unmurk.correction import Correction
-from unmurk.correction.look import Look
-from unmurk.correction.value import NEUTRAL
 from unmurk.errors import UnmurkError
 from unmurk.pipeline.arguments import Progress
 from unmurk.pipeline.file import FileReport, process_file
@@ -34,32 +27,6 @@ class Outcome:
     report: FileReport = field(default_factory=FileReport)
     source_hash: str = ""
     result_hash: str = ""
-
-
-def describe(treatment: Treatment, output: Output) -> dict[str, Any]:
-    """Everything that decides what a result looks like."""
-    chosen: dict[str, Any]
-    if isinstance(treatment.method, Correction):
-        chosen = {"correction_sha256": _look_hash(treatment.method)}
-    else:
-        card, size = treatment.enhancer.card, treatment.enhancer.runtime.working_size
-        chosen = {"method": card.name, "weights_sha256": card.weights_hash or None, "working_size": size}
-    mask = {"mask_sha256": None if treatment.mask is None else _array_hash(treatment.mask)}
-    survey = asdict(treatment.evening) | {"distances_sha256": treatment.distances and treatment.distances.digest()}
-    options = asdict(treatment.adjustments) | survey | asdict(treatment.framing) | mask | asdict(output)
-    return {"unmurk": __version__, **chosen, **options}
-
-
-def _look_hash(look: Correction) -> str:
-    survey = [repr(look.members())] if isinstance(look, Look) else []
-    return _array_hash(*(getattr(look, name) for name in NEUTRAL), *survey)
-
-
-def _array_hash(*arrays: ArrayLike) -> str:
-    digest = hashlib.sha256()
-    for values in map(np.asarray, arrays):
-        digest.update(str(values.shape).encode() + values.tobytes())
-    return digest.hexdigest()
 
 
 @dataclass(frozen=True)

@@ -55,6 +55,18 @@ def written_results(folder: Path, only_with_original: bool = False) -> dict[str,
     return results
 
 
+def written_entries(folder: Path) -> Iterator[tuple[Entry, Entry]]:
+    """The entry that each result was written with, and its settings, from a record that has been closed."""
+    settings, entries = {}, {}
+    with (folder / RECORD_NAME).open("rb") as file:
+        for entry in map(_parse, file):
+            if "result" in entry:
+                entries[entry["result"]] = _written(entry)
+            elif "settings" in entry:
+                settings[entry["settings"]] = {name: value for name, value in entry.items() if name != "settings"}
+    return ((entry, settings[entry["settings"]]) for entry in entries.values() if entry)
+
+
 class Record:
     """Each result's latest entry. Only their offsets are held, so memory stays small."""
 

@@ -10,15 +10,17 @@ from pathlib import Path
 from typing import Any
 
 from unmurk.addresses import as_file
-from unmurk.batch.job import Job, Outcome, Task, crashed, describe
+from unmurk.batch.ifdo import Given, check_replaceable, with_positions, write_ifdos
+from unmurk.batch.job import Job, Outcome, Task, crashed
 from unmurk.batch.listing import Found, Listing, nothing_in
 from unmurk.batch.naming import default_folder
 from unmurk.batch.targets import Beside, Target, open_folder
 from unmurk.batch.workers import Pool, local_pool
-from unmurk.errors import UnmurkError
+from unmurk.errors import UnmurkError, UsageError
 from unmurk.options import take
 from unmurk.pipeline.arguments import AnyPath, Progress, as_paths
 from unmurk.pipeline.output import Output, is_clip
+from unmurk.pipeline.provenance import describe
 from unmurk.pipeline.treatment import Treatment
 from unmurk.threads import thread_count
 
@@ -47,6 +49,8 @@ class BatchReport:
     """How many were skipped, being the results of other runs."""
     unstripped: list[Path] = field(default_factory=list)
     """With `strip_location`, the results of other runs that lie among the new ones and may hold a position."""
+    ifdos: list[Path] = field(default_factory=list)
+    """The iFDO files that were written."""
 
 
 def enhance_many(
@@ -55,6 +59,8 @@ def enhance_many(
     *,
     overwrite: bool = False,
     ray: str | None = None,
+    ifdo: bool = False,
+    ifdo_from: AnyPath | None = None,
     progress: Progress | None = None,
     on_failure: Callable[[str], None] | None = None,
     **options: Any,
@@ -63,6 +69,7 @@ def enhance_many(
 
     Without `destination`, a folder's results go to `<folder>-unmurk` and a file's go beside it. The options are those
     of `enhance_file`; `threads` is how many workers run at once, and `ray` is the address of a cluster to run them on.
+    `ifdo` also describes each folder of results in an iFDO file; `ifdo_from` names a file of facts for it.
 
     A file that fails raises nothing: see the report's `failures`, or hear of each at once through `on_failure`.
     `progress` is told the files done and in all.
@@ -77,6 +84,11 @@ def enhance_many(
         mirrors = [([path], default_folder(path)) for path in folders]
     else:
         files, mirrors = [], [(paths, as_file(destination))]
+    given = Given.read(Path(ifdo_from)) if ifdo_from is not None else Given() if ifdo else None
+    if given and files:
+        raise UsageError("an iFDO describes a folder of results: give one with -o")
+    for _, folder in mirrors if given and not overwrite else ():
+        check_replaceable(folder)
     beside = Beside(files, output, overwrite)
     listings = [Listing(sources, output, leave_out=folder) for sources, folder in mirrors]
     batch.total = sum(1 for _ in chain(beside, *listings))
@@ -95,6 +107,11 @@ def enhance_many(
                 if listing.met_output and (foreign := target.foreign_files()):
                     batch.report.notes.setdefault(_IN_OUTPUT, []).extend(map(str, foreign))
             batch.report.folders.append(folder)
+            for path, notes in write_ifdos(folder, given, output.strip_location).items() if given else ():
+                batch.report.ifdos.append(path)
+                for note in notes:
+                    batch.report.notes.setdefault(note, []).append(str(path))
+            batch.report.unstripped += with_positions(folder) if output.strip_location else []
             batch.report.other_files += listing.other_files
             batch.report.earlier_results += listing.earlier_results
     return batch.report

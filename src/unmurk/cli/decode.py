@@ -32,19 +32,24 @@ def decode(
         Replace the output if it exists.
     """
     from unmurk import codec
-    from unmurk.codec.packet import MAX_BYTES
+    from unmurk.codec.models import named_model
+    from unmurk.codec.packet import MAX_BYTES, unpack
     from unmurk.media.photo import Photo, write_photo
     from unmurk.media.photo_formats import format_for
     from unmurk.pipeline.placing import check_free
+    from unmurk.pipeline.provenance import stamped, statement_of
+    from unmurk.pipeline.treatment import Treatment
 
     check_free(packet, output, overwrite)
     format_for(output)
     try:
         with packet.open("rb") as file:
-            picture = codec.decode(file.read(MAX_BYTES + 1), method=method)
+            content = file.read(MAX_BYTES + 1)
+        model = named_model(unpack(content)[0].weights, method)
+        picture = codec.decode(content, method=model)
     except UsageError:
         raise
     except (OSError, UnmurkError) as error:
         raise UnmurkError(f"cannot decode {packet}: {getattr(error, 'strerror', error)}") from error
-    write_photo(Photo(picture), output)
+    write_photo(stamped(Photo(picture), statement_of(Treatment(model), packet_bytes=len(content))), output)
     say(f"Wrote {output}")

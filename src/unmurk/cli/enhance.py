@@ -20,6 +20,8 @@ def enhance(
     storing: OutputFlags = None,
     overwrite: Flag = False,
     ray: str | None = None,
+    ifdo: Flag = False,
+    ifdo_from: Path | None = None,
 ) -> int:
     """Restore photos, clips or whole folders.
 
@@ -33,11 +35,15 @@ def enhance(
         Replace files that are in the way. Originals are never replaced.
     ray
         The address of a Ray cluster to run on. Its machines must see the files under the same paths.
+    ifdo
+        Also describe the folder of results in an iFDO file, as BIIGLE reads it.
+    ifdo_from
+        The same, with the facts in this file: the originals' iFDO, or a header's fields. Needs the ifdo extra.
     """
     options = keywords(look, storing)
-    if len(inputs) == 1 and ray is None and not os.path.isdir(inputs[0]):  # noqa: PTH112
+    if len(inputs) == 1 and ray is None and not (ifdo or ifdo_from or os.path.isdir(inputs[0])):  # noqa: PTH112
         return _one(inputs[0], output, options, overwrite)
-    status = _many(inputs, output, **options, overwrite=overwrite, ray=ray)
+    status = _many(inputs, output, **options, overwrite=overwrite, ray=ray, ifdo=ifdo, ifdo_from=ifdo_from)
     if output is None and list(map(os.path.lexists, inputs)) == [True, False]:
         complain(f"if {inputs[1]} was meant for the result, put -o before it")
     return status
@@ -81,6 +87,8 @@ def _many(inputs: tuple[Path, ...], destination: str | None, **options: Any) -> 
     print(", ".join(parts))
     for folder in report.folders:
         say(f"The results are in {folder}, and their record is {folder / RECORD_NAME}")
+    for path in report.ifdos:
+        say(f"Wrote {path}")
     if destination is None and report.enhanced and any(map(os.path.isfile, inputs)):
         print("Each file's result is beside it, with -unmurk in its name")
     return 1 if report.failures or report.damaged else 0

@@ -26,6 +26,8 @@ class Look(Correction):
     """The usual colour of the survey's results, to which matching brings each frame."""
     match: bool = False
     """Whether it always matches."""
+    origin: dict[str, Any] | None = None
+    """How it was fitted or calibrated. It changes no pixel."""
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -22,7 +22,9 @@ from unmurk.media.video.frames import Layout
 class Delivery:
     """Use as a context manager. A wrong destination is refused before any is opened."""
 
-    def __init__(self, names: Sequence[str], original: str | None, encoding: Encoding, controls: Controls) -> None:
+    def __init__(
+        self, names: Sequence[str], original: str | None, encoding: Encoding, controls: Controls, made_by: str
+    ) -> None:
         if not names:
             raise UsageError("give at least one destination, such as http://127.0.0.1:8080")
         destinations = [Destination.of(name) for name in names]
@@ -37,6 +39,7 @@ class Delivery:
         ):
             raise UsageError("a bitrate caps H.264 and HEVC, and no destination here takes either")
         self._encoding, self._controls, self._screen = replace(encoding, codec=codec), controls, Screen()
+        destinations = [replace(each, made_by=made_by) if each.kind == "file" else each for each in destinations]
         self._served = [each for each in destinations if each.kind == "page"]
         self._corrected = [Outlet(each, encoding.bitrate) for each in destinations if each.kind != "page"]
         self._outlets = [*self._corrected, *([Outlet(recording)] if recording else [])]

@@ -32,6 +32,8 @@ class Destination:
     muxer: str
     name: str
     """Safe to show."""
+    made_by: str = ""
+    """For a recording of the corrected picture: how it was made."""
 
     @classmethod
     def of(cls, given: str) -> "Destination":

@@ -20,6 +20,7 @@ from unmurk.errors import UnmurkError
 from unmurk.live.chunks import Chunk, Track
 from unmurk.live.destinations import Destination
 from unmurk.media.video.formats import QUICKTIME
+from unmurk.media.video.metadata import maker_tag
 
 # A recording must play up to the moment at which the power or the disk gave out.
 _FRAGMENTS = {"movflags": "hybrid_fragmented+frag_keyframe+delay_moov", "frag_duration": "500000"}
@@ -82,6 +83,8 @@ class Link:
             self._stream.codec_context.codec_tag = "hvc1"  # Apple's players refuse the default, hev1.
         began = datetime.fromtimestamp(first.moment, timezone.utc).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
         container.metadata["service_name" if muxer == "mpegts" else "creation_time"] = began
+        if self.destination.made_by:
+            container.metadata.update(maker_tag(muxer, self.destination.made_by))
         self._container, self._track, self._start = container, track, first.pts if muxer in QUICKTIME else first.dts
 
 

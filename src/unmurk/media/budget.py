@@ -7,7 +7,7 @@ from unmurk.errors import UnmurkError
 from unmurk.filters import resample
 from unmurk.image import size_within
 from unmurk.media.formats.value import Photo, Pieces
-from unmurk.media.metadata import exif
+from unmurk.media.metadata import exif, xmp
 
 Encode = Callable[[Photo, int], Pieces]
 
@@ -47,13 +47,15 @@ def encode_within(photo: Photo, encode: Encode, kind: str, max_bytes: int, best:
 
 
 def _lightened(photo: Photo, room: int) -> tuple[Photo, list[str]]:
-    """With as much metadata as `room` holds: the profile first, then time and place, then the rest."""
+    """With as much metadata as `room` holds: the profile first, then time and place, unmurk's history, and the rest."""
     comments = sum(len(content) for _, content in photo.native)
     if len(photo.icc) + len(photo.exif) + len(photo.xmp) + len(photo.iptc) + comments <= room:
         return photo, []
     icc = photo.icc if len(photo.icc) <= room else b""
-    block = exif.with_orientation(exif.within(photo.exif, room - len(icc)), photo.orientation)
-    packet = photo.xmp if len(icc) + len(block) + len(photo.xmp) <= room else b""
+    history, room = xmp.own_history(photo.xmp), room - len(icc)
+    block = exif.within(photo.exif, room - len(history)) or exif.within(photo.exif, room)
+    packet = next((each for each in (photo.xmp, history) if len(block) + len(each) <= room), b"")
+    block = exif.with_orientation(block, photo.orientation)
     lighter = replace(photo, icc=icc, exif=block, xmp=packet, iptc=b"", native=())
     return lighter, ["some metadata is left out, to leave the bytes to the picture"]
 

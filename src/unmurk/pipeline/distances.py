@@ -59,10 +59,13 @@ class Distances:
         marks = [(name, folders, _mark(it)) for name, entries in self.known.items() for folders, it in entries]
         return hashlib.sha256(ascii(sorted(marks)).encode()).hexdigest()
 
+    def metres_for(self, source: Path | None) -> Floats:
+        found = self._entry(self.known, source) if isinstance(self.known, dict) else self.known
+        return read_distance_map(found) if isinstance(found, Path) else np.atleast_2d(np.asarray(found, np.float32))
+
     def for_picture(self, source: Path | None, shape: tuple[int, ...], orientation: int = 1) -> Distance:
         """A map lies as the photo is stored, as photogrammetry has it, unless it only fits the photo as shown."""
-        found = self._entry(self.known, source) if isinstance(self.known, dict) else self.known
-        metres = read_distance_map(found) if isinstance(found, Path) else np.atleast_2d(np.asarray(found, np.float32))
+        metres = self.metres_for(source)
         for laid in (metres, as_stored(metres, orientation)):
             misfit = abs(len(laid) * shape[1] / (laid.shape[1] * shape[0]) - 1)
             if laid.size == 1 or misfit < _SHAPE_TOLERANCE + 1 / min(laid.shape):

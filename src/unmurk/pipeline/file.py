@@ -51,10 +51,12 @@ def process_file(
 def _process_photo(photo: Photo, source: Path, destination: Path, treatment: "Treatment", output: Output) -> FileReport:
     from unmurk.pipeline.light import storable
     from unmurk.pipeline.photo import developed, enhance_photo
+    from unmurk.pipeline.provenance import stamped, statement_of
 
     photo = developed(without_location(photo) if output.strip_location else photo, source, treatment.framing)
     with naming(source):
         photo, held_back = enhance_photo(photo, treatment, source)
+    photo = stamped(photo, statement_of(treatment, source))
     photo, threads = storable(photo, format_for(destination)), treatment.runtime.threads
     notes = write_photo(photo, destination, quality=output.quality, max_bytes=output.max_bytes, threads=threads)
     return FileReport(notes, taken=time_taken(photo.exif), held_back=held_back)

@@ -24,6 +24,7 @@ from unmurk.media.video.formats import quality_for
 from unmurk.media.video.frames import Layout, orientation_of
 from unmurk.pipeline.arguments import AnyPath
 from unmurk.pipeline.frames import FrameEnhancer
+from unmurk.pipeline.provenance import statement_of
 from unmurk.pipeline.treatment import Treatment
 from unmurk.threads import thread_count
 
@@ -61,7 +62,8 @@ def enhance_live(
         Source(source, source_options or {}),
         [destinations] if isinstance(destinations, str) else destinations,
     )
-    delivery = Delivery(names, None if record_original is None else os.fspath(record_original), encoding, controls)
+    original = None if record_original is None else os.fspath(record_original)
+    delivery = Delivery(names, original, encoding, controls, str(statement_of(treatment, live=True)))
     feed, stop = Feed(camera, threads, delivery.original), stop or threading.Event()
     picture, capped = None, 0
     with delivery:

@@ -13,6 +13,7 @@ from unmurk.pipeline.arguments import Progress
 from unmurk.pipeline.lenses import LensesEnhancer
 from unmurk.pipeline.output import Output
 from unmurk.pipeline.placing import protect_original
+from unmurk.pipeline.provenance import statement_of
 from unmurk.pipeline.treatment import Treatment
 from unmurk.threads import thread_count
 
@@ -57,6 +58,7 @@ def enhance_video(
             quality=quality,
             strip_location=output.strip_location,
             threads=threads,
+            statement=statement_of(treatment),
         ) as result:
             layout = result.layout
             for item in clip:

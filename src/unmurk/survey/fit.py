@@ -23,6 +23,7 @@ from unmurk.methods.sea_thru_fit import estimate
 from unmurk.pipeline.arguments import AnyPath, Progress, as_paths
 from unmurk.pipeline.examining import usual_colour
 from unmurk.pipeline.photo import view_of
+from unmurk.pipeline.provenance import choices, with_origin
 from unmurk.pipeline.treatment import Treatment
 from unmurk.scene.distance import Distance
 from unmurk.scene.value import Scene
@@ -93,7 +94,7 @@ def fit(
         specimens.append(specimen)
         if progress:
             progress(len(specimens), sample)
-    return _look(specimens, treatment)
+    return with_origin(_look(specimens, treatment), "fit", pictures=len(specimens), **choices(treatment))
 
 
 def _look(specimens: list[Specimen], treatment: Treatment) -> Look:

@@ -6,6 +6,7 @@ from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import replace
 from typing import Any, TypeVar
 
+from unmurk.adjustments import Adjustments
 from unmurk.correction import Correction
 from unmurk.media.photo import Photo
 from unmurk.methods.analysis import Analysis
@@ -14,6 +15,7 @@ from unmurk.methods.enhancer import Enhancer
 from unmurk.methods.steady import SteadyMethod
 from unmurk.pipeline.output import is_clip
 from unmurk.pipeline.photo import render_photo, view_of
+from unmurk.pipeline.provenance import choices, with_origin
 from unmurk.pipeline.treatment import Treatment
 from unmurk.survey.fit import Specimen, common_correction
 from unmurk.threads import thread_count
@@ -56,7 +58,9 @@ class Previews:
         sparing, key = _sparing(treatment), (treatment.method, picture, "look", treatment.adjustments.always)
 
         def fit() -> Correction:
-            return common_correction([Specimen.of(view_of(self.pictures.full(picture), treatment))], sparing)
+            fitted = common_correction([Specimen.of(view_of(self.pictures.full(picture), treatment))], sparing)
+            plain = Treatment(treatment.method, Adjustments(always=treatment.adjustments.always))
+            return with_origin(fitted, "fit", pictures=1, **choices(plain))
 
         return self._recall(sparing.enhancer, key, fit)
 

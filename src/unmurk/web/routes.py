@@ -13,9 +13,12 @@ from starlette.background import BackgroundTask
 from unmurk.atomic import known_as
 from unmurk.correction import Correction
 from unmurk.correction.adjusting import adjust
+from unmurk.correction.look import Look
 from unmurk.errors import UnmurkError
 from unmurk.image import upright
 from unmurk.media.photo import Photo
+from unmurk.pipeline.provenance import choices, with_origin
+from unmurk.pipeline.treatment import Treatment
 from unmurk.survey.calibrate import calibrate_photo
 from unmurk.web import uploads
 from unmurk.web.about import offer
@@ -155,7 +158,9 @@ async def add_look(request: Request, query: Annotated[Named, Query()], space: Sp
 
 @router.get("/look.{kind}")
 def save_look(kind: Literal["json", "cube"], query: Annotated[Choices, Query()], space: Space) -> Response:
-    return _look_file(adjust(space.looks[query.look or ""], query.adjustments), kind, space)
+    look = space.looks[query.look or ""]
+    adjusted, settings = adjust(look, query.adjustments), choices(Treatment(look, query.adjustments))
+    return _look_file(with_origin(adjusted, "adjust", **settings, earlier=Look.of(look).origin), kind, space)
 
 
 @router.post("/exports")

@@ -56,7 +56,7 @@ def test_tags_in_an_old_encoding_stop_nothing(make, out, suffix, enhance):
 def user_data(path):
     content = path.read_bytes()
     at = content.rindex(b"udta") - 4
-    return content[at : at + struct.unpack_from(">I", content, at)[0]]
+    return content[at + 8 : at + struct.unpack_from(">I", content, at)[0]]
 
 
 @pytest.mark.parametrize("strip", [False, True])
@@ -69,7 +69,7 @@ def test_gopro_telemetry(data, out, strip, enhance, played):
         assert next(result.decode(video=0)).color_range == 2
     if not strip:
         assert played(out).packets("data") == played(source).packets("data", 1)
-        assert user_data(out) == user_data(source)
+        assert user_data(out).removeprefix(user_data(source))[4:8] == b"\xa9enc"
 
 
 def test_an_iphone_loses_only_its_place(data, out, enhance):

@@ -2,14 +2,21 @@
 
 import hashlib
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from unmurk.media.metadata import placeless
+from unmurk.media.metadata.statement import Statement
 
 _RDF = "http://www.w3.org/1999/02/22-rdf-syntax-ns#"
 _XMLNS, _XML = "http://www.w3.org/2000/xmlns/", "http://www.w3.org/XML/1998/namespace"
 _NOTE = "http://ns.adobe.com/xmp/note/"
+_MM, _EVENT = "http://ns.adobe.com/xap/1.0/mm/", "http://ns.adobe.com/xap/1.0/sType/ResourceEvent#"
+_HISTORY = (
+    f'<rdf:Description rdf:about="" xmlns:xmpMM="{_MM}" xmlns:stEvt="{_EVENT}">'
+    "<xmpMM:History><rdf:Seq>%s</rdf:Seq></xmpMM:History></rdf:Description>"
+)
+_END = b"</rdf:RDF>"
 # Matched against a property's namespace followed by its name, and against the packet as a whole.
 _ATTACHMENTS = re.compile(
     rb"hdr-gain-map|HDRGainMap|pixeldatainfo|ns\.google\.com/photos/(1\.0/(container|image|depthmap)|dd)/"
@@ -39,15 +46,67 @@ def with_description(packet: bytes, description: str) -> bytes:
     return _joined((_EMPTY % description).encode(), packet)
 
 
+def with_events(packet: bytes, statements: Sequence[Statement]) -> bytes:
+    """With these at the end of its history. What is too damaged to be added to is replaced."""
+    if not statements:
+        return packet
+    description = _HISTORY % "".join(map(_event, statements))
+    alone = (_EMPTY % description).encode()
+    document = _parse(packet) if packet and (b"History" in packet or _END not in packet) else None
+    if document is None:
+        # Cameras write packets that only lenient readers take, so the rest keeps its bytes.
+        before, end, after = packet.rpartition(_END)
+        return before + description.encode() + end + after if end else _wrapped(alone)
+    if (history := _history(document)) is None:
+        return _joined(packet, alone)
+    for event in _history(_parse(alone)).childNodes:
+        history.appendChild(_standing_alone(document, event))
+    return _text(document)
+
+
+def own_history(packet: bytes) -> bytes:
+    """A packet with nothing but the events that unmurk wrote; empty if there are none."""
+    return with_events(b"", _statements(packet))
+
+
+def _event(statement: Statement) -> str:
+    agent, parameters = (text.replace("&", "&amp;").replace("<", "&lt;").replace("'", "&apos;") for text in statement)
+    return f"<rdf:li stEvt:action='edited' stEvt:softwareAgent='{agent}' stEvt:parameters='{parameters}'/>"
+
+
+def _history(document: Any) -> Any:
+    """The document's own list of events, not that of a picture that went into it."""
+    found = (node for node in _top_properties(document) if _full_name(node) == f"{_MM}History")
+    return next((inner for node in found for inner in node.childNodes if inner.localName in ("Seq", "Bag")), None)
+
+
+def _statements(packet: bytes) -> list[Statement]:
+    document = _parse(packet) if b"unmurk " in packet else None
+    history = _history(document) if document else None
+    events = history.getElementsByTagNameNS(_RDF, "li") if history else []
+    lines = (f"{_field(event, 'softwareAgent')} {_field(event, 'parameters')}" for event in events)
+    return [statement for line in lines for statement in Statement.all_in(line)]
+
+
+def _field(event: Any, name: str) -> str:
+    """Editors rewrite attributes as elements, and the reverse."""
+    for element in (event, *event.getElementsByTagName("*")):
+        if element.hasAttributeNS(_EVENT, name):
+            return element.getAttributeNS(_EVENT, name)
+        if _full_name(element) == _EVENT + name:
+            return "".join(node.nodeValue or "" for node in element.childNodes)
+    return ""
+
+
 def without_location(packet: bytes) -> bytes:
-    """Only the properties that are known to hold no position, with their plain values."""
+    """Only the properties that are known to hold no position, with their plain values, and unmurk's own history."""
     source, document = _parse(packet), _parse((_EMPTY % "").encode())
     for description in _descriptions(source) if source else []:
         if (description.namespaceURI, description.localName) == (_RDF, "Description"):
             copy = document.documentElement.firstChild.appendChild(_standing_alone(document, description))
             _keep_placeless(copy, top=True)
             copy.setAttributeNS(_RDF, "rdf:about", "")
-    return _tidied(document) if any(_top_properties(document)) else b""
+    return with_events(_tidied(document) if any(_top_properties(document)) else b"", _statements(packet))
 
 
 def _keep_placeless(element: Any, top: bool = False) -> None:
@@ -130,8 +189,11 @@ def _parse(packet: bytes) -> Any:
 
 
 def _text(document: Any) -> bytes:
-    body = document.documentElement.toxml()
-    return f'<?xpacket begin="\ufeff" id="W5M0MpCehiHzreSzNTczkc9d"?>{body}<?xpacket end="w"?>'.encode()
+    return _wrapped(document.documentElement.toxml().encode())
+
+
+def _wrapped(body: bytes) -> bytes:
+    return b'<?xpacket begin="\xef\xbb\xbf" id="W5M0MpCehiHzreSzNTczkc9d"?>%s<?xpacket end="w"?>' % body
 
 
 def _descriptions(document: Any) -> list[Any]:

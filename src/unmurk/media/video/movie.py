@@ -20,6 +20,7 @@ DESCRIPTIONS = (b"mdia", b"minf", b"stbl", b"stsd")
 """The way from a track to the list that says how its samples are coded."""
 _XMP = bytes.fromhex("be7acfcb97a942e89c71999491e3afac")
 _INSTA360 = b"8db42d694ccc418790edff439fe026bf"
+_NO_LANGUAGE = 0x55C4
 _MAX_BOX_BYTES = 256 * 2**20
 
 
@@ -70,10 +71,10 @@ def track_boxes(source: Path) -> dict[int, bytes]:
         return {_number_of(track): track for _, track in _in_movie(data, (b"trak",))}
 
 
-def amend(result: Path, edits: Mapping[int, Edit], source: Path | None) -> None:
+def amend(result: Path, edits: Mapping[int, Edit], source: Path | None, maker: str = "") -> None:
     """Edit a result's tracks, by number, and give it all that the camera wrote about `source`, byte for byte.
 
-    The result's `moov` box must be its last, so that growing it moves no sample.
+    `maker` becomes its "encoded by". The result's `moov` box must be its last, so that growing it moves no sample.
     """
     inner, outer = _camera_boxes(source) if source else ([], [])
     with mapped(result) as data:
@@ -82,10 +83,20 @@ def amend(result: Path, edits: Mapping[int, Edit], source: Path | None) -> None:
     for index, (name, body) in enumerate(own):
         if name == b"trak" and (edit := edits.get(_number_of(body))):
             own[index] = name, edit(body)
+    movie = with_children(packed(own), inner)
+    if maker:
+        movie = with_children(movie, [(b"udta", _with_maker(child(movie, b"udta"), maker))])
     with result.open("r+b") as file:
         file.seek(last.start)
-        file.write(packed([(b"moov", with_children(packed(own), inner)), *outer]))
+        file.write(packed([(b"moov", movie), *outer]))
         file.truncate()
+
+
+def _with_maker(user_data: bytes, maker: str) -> bytes:
+    text = maker.encode()[-0xFFFF:]
+    end = max((box.end for box in boxes(user_data) if box.end <= len(user_data)), default=0)
+    entry = b"\xa9enc", struct.pack(">HH", len(text), _NO_LANGUAGE) + text
+    return with_children(user_data[:end], [entry]) + user_data[end:]
 
 
 def _camera_boxes(source: Path) -> tuple[list[Child], list[Child]]:

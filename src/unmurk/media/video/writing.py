@@ -12,12 +12,13 @@ from av.stream import Disposition
 
 from unmurk.atomic import atomic_path
 from unmurk.errors import UnmurkError
+from unmurk.media.metadata.statement import Statement
 from unmurk.media.video.contents import MAIN, Role
 from unmurk.media.video.decoding import as_fraction
 from unmurk.media.video.encoding import Encoder
 from unmurk.media.video.formats import QUICKTIME, muxer_for
 from unmurk.media.video.frames import display_matrix, side_data
-from unmurk.media.video.metadata import camcorder_date, kept_tags
+from unmurk.media.video.metadata import camcorder_date, history, kept_tags, maker_tag
 from unmurk.media.video.movie import Edit, amend, track_boxes
 from unmurk.media.video.opening import demuxer_of
 from unmurk.media.video.reading import Carried, Clip, Item
@@ -58,6 +59,7 @@ def create_result(
     quality: int,
     strip_location: bool,
     threads: int,
+    statement: Statement,
 ) -> Iterator[Result]:
     """A result that takes the name `destination` once the block succeeds."""
     muxer, first = muxer_for(destination), clip.first_frame
@@ -68,7 +70,7 @@ def create_result(
         tags.setdefault("creation_time", closed)
     originals = track_boxes(source) if demuxer_of(clip.container) == "mov" else {}
     same_boxes = muxer in QUICKTIME and bool(originals) and not strip_location
-    options = {}
+    options, made = {}, history(clip.container.metadata, statement)
     if muxer in QUICKTIME:
         # The default of a millisecond would round the time at which each track starts.
         ticks = clip.time_base.denominator
@@ -97,7 +99,7 @@ def create_result(
             numbers = {clip.tracks[role].stream.id: number_of(encoder.stream) for role, encoder in encoders.items()}
             tracks = Tracks(container, others, originals, numbers, strip_location)
             result = Result(container, encoders, tracks)
-            container.metadata.update(tags)
+            container.metadata.update(tags if muxer in QUICKTIME else tags | maker_tag(muxer, made))
             container.set_chapters(_chapters(clip))
             edits: dict[int, Edit] = dict(tracks.edits)
             for role, encoder in encoders.items():
@@ -115,7 +117,7 @@ def create_result(
             result.finish()
         result.notes += clip.notes
         if muxer in QUICKTIME:
-            amend(partial_path, edits, source if same_boxes else None)
+            amend(partial_path, edits, source if same_boxes else None, made)
 
 
 def _label(video: av.VideoStream, clip: Clip, role: Role, strip_location: bool) -> None:

@@ -2,7 +2,8 @@
 
 import io
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from typing_extensions import Self
@@ -11,9 +12,10 @@ from unmurk.correction import Correction
 from unmurk.errors import UnmurkError
 from unmurk.image import Floats, Image, from_float
 from unmurk.metrics.ciede2000 import ciede2000, to_lab
+from unmurk.pipeline.provenance import with_origin
 from unmurk.survey.charts.sighting import Sighting
 from unmurk.survey.charts.solving import solve
-from unmurk.survey.charts.value import Chart
+from unmurk.survey.charts.value import COLORCHECKER, Chart
 
 _CLIPPED, _CLIPPED_WEIGHT = 0.99, 0.2
 _FEWEST_TO_JUDGE, _MOST_COVERED = 12, 1 / 4
@@ -65,7 +67,15 @@ class Calibration:
         for fold in set(folds) if can_leave_out else ():
             predicted[:, folds == fold] = fitted(used & (folds != fold)).apply(seen[:, folds == fold])
         left_out = shown(predicted) if can_leave_out else None
-        return cls(look, chart, shown(seen), shown(look.apply(seen)), left_out, covered, clipped & ~covered)
+        found = cls(look, chart, shown(seen), shown(look.apply(seen)), left_out, covered, clipped & ~covered)
+        errors = zip(("before", "after", "left_one_out"), found.errors(), strict=True)
+        facts: dict[str, Any] = {
+            "pictures": len(sightings),
+            "chart": chart.name if chart is COLORCHECKER else f"a custom chart of {len(chart.places)} patches",
+            "patches_used": int(used.sum()),
+            "ciede2000": {name: error and round(error, 2) for name, error in errors},
+        }
+        return replace(found, correction=with_origin(look, "calibrate", **facts))
 
     def errors(self, sighting: int | slice = np.s_[:]) -> tuple[float, float, float | None]:
         """The mean CIEDE2000 before, after, and left-one-out, over all patches in view: covered ones too."""
