@@ -29,18 +29,6 @@ class Brighter(Enhancer):
         return Correction(bias=np.full(3, 10 / 255))
 
 
-@pytest.fixture
-def pairs(tmp_path, scene):
-    """Four pairs, whose references are brighter by 11, 14, 12 and 13 levels."""
-    for seed, (name, lift) in enumerate({"a": 11, "b": 14, "c": 12, "dive/d": 13}.items()):
-        raw = scene(48, 64, seed).clip(0, 230)
-        for side, picture in {"raw": raw, "reference": raw + lift}.items():
-            path = tmp_path / "set" / side / f"{name}.png"
-            path.parent.mkdir(parents=True, exist_ok=True)
-            Image.fromarray(picture).save(path)
-    return tmp_path / "set"
-
-
 def read_csv(path):
     with path.open(encoding="utf-8-sig", newline="") as file:
         return list(csv.DictReader(file))
@@ -57,7 +45,7 @@ def test_scores_are_means_over_pictures_and_each_method_runs_once_on_each(pairs,
     assert [line["file"] for line in lines] == ["a.png", "b.png", "c.png", "dive/d.png"]
     assert [float(line["psnr (RGB)"]) for line in lines] == pytest.approx(expected)
     saved = json.loads((tmp_path / "s.json").read_text())
-    assert (saved["version"], saved["count"], saved["size"], saved["variants"]["uciqe"]) == (1, 4, "original", "lab")
+    assert (saved["version"], saved["count"], saved["size"], saved["variants"]["uciqe"]) == (2, 4, "original", "lab")
 
 
 def test_a_protocol_sets_size_and_variants_and_options_override_it(pairs):
@@ -162,7 +150,7 @@ def test_names_stay_text_in_tables_sheets_and_pages(pairs, tmp_path):
         (["--size", "620"], "620x460"),
         (["--size", "99999x1"], "between 1 and"),
         (["--limit", "0"], "at least 1"),
-        (["-o", "photo.jpg"], ".csv, .json or .html"),
+        (["-o", "photo.jpg"], ".csv, .json, .md, .tex or .html"),
         (["-m", "vividd"], "unknown method"),
         (["-m", "no/folder"], "no model file or folder"),
     ],

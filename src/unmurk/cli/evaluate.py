@@ -1,5 +1,6 @@
 """`unmurk evaluate`."""
 
+import os
 import re
 from functools import partial
 from pathlib import Path
@@ -7,6 +8,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
+from unmurk.cli.options import Flag
 from unmurk.cli.reporting import complain, tracked
 from unmurk.errors import UsageError
 
@@ -20,9 +22,16 @@ def evaluate(
     output: Annotated[tuple[Path, ...], Parameter(alias="-o", negative=(), show_default=False)] = (),
     save_outputs: Path | None = None,
     limit: int | None = None,
+    step: int = 1,
+    suffix: Annotated[str | None, Parameter(allow_leading_hyphen=True)] = None,
     size: str | None = None,
     ssim: str | None = None,
     uciqe: str | None = None,
+    ciede2000: Annotated[bool | None, Parameter(name="--ciede2000")] = None,
+    chart: Flag = False,
+    corners: Path | None = None,
+    covered: Annotated[tuple[int, ...] | None, Parameter(negative=(), consume_multiple=True)] = None,
+    inliers: bool | None = None,
     edges: bool | None = None,
     inception: bool | None = None,
     device: str = "cpu",
@@ -34,24 +43,40 @@ def evaluate(
     Parameters
     ----------
     data
-        A folder that holds raw/ and reference/, or a folder of unpaired pictures.
+        A folder that holds raw/ and reference/, a folder of unpaired pictures, or a clip.
+        An earlier run's .json file gives its tables again.
     method
         A name from `unmurk methods`, a model file, or a folder of outputs. Repeat it to compare several.
         Default: none and natural.
     protocol
         default, ccl-net or uw-cvgan: sets the size and the metrics of that paper's tables.
     output
-        Write each picture's scores (.csv), the table (.json) or a report with pictures (.html). Repeat it for several.
+        Write each picture's scores (.csv), the tables (.json, .md, .tex) or a report with pictures (.html).
+        Repeat it for several.
     save_outputs
         Keep each method's pictures in a folder of its own under this one, to score them again without running it.
     limit
         Score only the first pictures, by name.
+    step
+        Score only every Nth picture or frame.
+    suffix
+        Which outputs to score, such as _fake_B, where a folder holds several for each picture.
     size
         Run and score at WIDTHxHEIGHT, in place of the protocol's size.
     ssim
         box7 or gaussian, in place of the protocol's variant.
     uciqe
         lab, author or hsv, in place of the protocol's variant.
+    ciede2000
+        Add the colour difference from the reference. On in the default protocol.
+    chart
+        Add the colour error on a 24-patch ColorChecker that each picture shows.
+    corners
+        The same, with a JSON file that gives the centres of each picture's four corner patches.
+    covered
+        The chart's patches to leave out, from 1 (dark skin) to 24 (black). Default: those that look covered.
+    inliers
+        Add the points that match between each picture and the one before. On for a clip.
     edges
         Add the Canny edge distance to the reference.
     inception
@@ -65,6 +90,11 @@ def evaluate(
     """
     from unmurk import evaluation
 
+    if data.suffix.lower() == ".json" and not os.path.isdir(data):  # noqa: PTH112
+        stored = evaluation.Evaluation.load(data)
+        stored.save(output)
+        print(stored)
+        return 0
     result = evaluation.evaluate(
         data,
         method,
@@ -72,9 +102,16 @@ def evaluate(
         size=None if size is None else _width_and_height(size),
         ssim=ssim,
         uciqe=uciqe,
+        ciede2000=ciede2000,
+        chart=chart,
+        corners=corners,
+        covered=covered,
+        inliers=inliers,
         edges=edges,
         inception=inception,
         limit=limit,
+        step=step,
+        suffix=suffix,
         output=output,
         save_outputs=save_outputs,
         device=device,

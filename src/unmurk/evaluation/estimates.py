@@ -12,6 +12,10 @@ class Estimate:
     margin: float | None
     """Half the width of the 95 % confidence interval; None for a single value."""
 
+    @property
+    def excludes_zero(self) -> bool:
+        return self.margin is not None and abs(self.mean) > self.margin
+
 
 class RunningMean:
     """Welford's algorithm."""

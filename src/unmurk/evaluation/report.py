@@ -13,6 +13,7 @@ import PIL.Image
 from unmurk import __version__
 from unmurk.evaluation.protocol import COLUMNS
 from unmurk.evaluation.results import Evaluation
+from unmurk.evaluation.tables import Table, judged_of, tables
 from unmurk.evaluation.tally import Outcome
 from unmurk.filters import resample
 from unmurk.image import Image, size_within
@@ -37,7 +38,7 @@ class Report:
     """Keeps the cases where the first method, not counting `none`, does worst."""
 
     def __init__(self, labels: list[str], paired: bool) -> None:
-        self._judged = next((label for label in labels if label != "none"), labels[0])
+        self._judged = judged_of(labels)
         self._metric = "psnr" if paired else "uiqm"
         self._cases: list[_Case] = []
 
@@ -58,10 +59,11 @@ class Report:
     def to_html(self, evaluation: Evaluation) -> str:
         skipped = "".join(f"<li>{_text(entry.reason)}</li>" for entry in evaluation.skipped)
         order = f"{len(self._cases)} of {evaluation.count}, by the {COLUMNS[self._metric].title} of {self._judged}."
+        scores, *others = tables(evaluation, arrows=True)
         return Template(files(__package__).joinpath("report.html").read_text("utf-8")).substitute(
             data=_text(evaluation.data),
             headline=evaluation.headline(),
-            table=_table(evaluation),
+            tables=_table(scores) + "".join(f"<p>{_text(table.caption)}</p>{_table(table)}" for table in others),
             notes="<br>".join(map(_text, evaluation.notes())),
             skipped=f"<details open><summary>Left out</summary><ul>{skipped}</ul></details>" if skipped else "",
             order=_text(order),
@@ -70,22 +72,17 @@ class Report:
         )
 
 
-def _table(evaluation: Evaluation) -> str:
-    titles, *rows = evaluation.cells()
-    best = {}
-    for position, metric in enumerate(evaluation.variants):
-        column, means = COLUMNS[metric], [row.scores[metric].mean for row in evaluation.rows.values()]
-        best[position] = means.index((max if column.higher_is_better else min)(means)) if len(rows) > 1 else None
-        titles[position + 1] += " ↑" if column.higher_is_better else " ↓"
+def _table(table: Table) -> str:
+    titles, *rows = table.cells
     lines = ["".join(f"<th>{title}</th>" for title in titles)]
-    for index, (label, *cells) in enumerate(rows):
+    for index, (label, *cells) in enumerate(rows, 1):
         line = f"<th>{_text(label)}</th>"
-        for position, cell in enumerate(cells):
+        for position, cell in enumerate(cells, 1):
             mean, sign, margin = cell.partition(" ±")
-            tag = "strong" if best.get(position) == index else "span"
+            tag = "strong" if (index, position) in table.best else "span"
             line += f"<td><{tag}>{mean}</{tag}><small>{sign}{margin}</small></td>"
         lines.append(line)
-    return "".join(f"<tr>{line}</tr>" for line in lines)
+    return '<div class="scores"><table>' + "".join(f"<tr>{line}</tr>" for line in lines) + "</table></div>"
 
 
 def _figure(title: str, picture: Image, scores: dict[str, float]) -> str:

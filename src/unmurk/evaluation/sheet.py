@@ -10,17 +10,15 @@ from unmurk.text import printable
 class Sheet:
     def __init__(self, file: TextIO, variants: dict[str, str]) -> None:
         self._writer = csv.writer(file)
-        self._variants = variants
-        self._started = False
+        self._metrics = list(variants)
+        titles = (f"{metric} ({variant})" for metric, variant in variants.items())
+        self._writer.writerow(["file", "method", "width", "height", *titles, "seconds", "harms"])
 
     def add(self, name: str, size: tuple[int, int], outcomes: dict[str, Outcome]) -> None:
         for label, outcome in outcomes.items():
-            if not self._started:
-                titles = (f"{metric} ({self._variants[metric]})" for metric in outcome.scores)
-                self._writer.writerow(["file", "method", "width", "height", *titles, "seconds"])
-                self._started = True
-            numbers = ("" if value is None else f"{value:.6f}" for value in [*outcome.scores.values(), outcome.seconds])
-            self._writer.writerow([_as_text(name), _as_text(label), *size, *numbers])
+            values = [*map(outcome.scores.get, self._metrics), outcome.seconds]
+            numbers = ("" if value is None else f"{value:.6f}" for value in values)
+            self._writer.writerow([_as_text(name), _as_text(label), *size, *numbers, ", ".join(outcome.harms)])
 
 
 def _as_text(cell: str) -> str:

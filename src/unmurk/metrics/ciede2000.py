@@ -4,6 +4,18 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from unmurk import lab as planar
+from unmurk.image import Image
+from unmurk.metrics.checks import check_rgb8
+
+_AT_ONCE = 1 << 14
+
+
+def colour_difference(image: Image, reference: Image) -> float:
+    """The mean CIEDE2000 over the pixels of two uint8 sRGB pictures."""
+    check_rgb8(image, reference)
+    first, second = image.reshape(-1, 3), reference.reshape(-1, 3)
+    runs = (slice(start, start + _AT_ONCE) for start in range(0, len(first), _AT_ONCE))
+    return float(sum(ciede2000(to_lab(first[run] / 255), to_lab(second[run] / 255)).sum() for run in runs) / len(first))
 
 
 def to_lab(srgb: ArrayLike) -> NDArray[np.float32]:

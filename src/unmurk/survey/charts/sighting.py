@@ -29,6 +29,10 @@ class Sighting:
         """As `sight` takes them."""
         return project(self.pose, _corner_places(self.chart, 0))
 
+    def as_in(self, image: Image) -> "Sighting":
+        """The same places in a corrected copy of the picture."""
+        return _read(image, self.chart, self.pose)
+
 
 def sight(image: Image, chart: Chart, corners: ArrayLike | None = None) -> Sighting:
     """Read the patches. `corners` are the x and y of the four corner patches' centres, in any order."""
