@@ -72,7 +72,7 @@ def cost(what, source, repeats, controls):
     for repeat, row in enumerate(times):
         for index, control in enumerate([{"denoise": 0}, *(control for control, _ in controls)]):
             start = time.process_time()
-            unmurk.enhance_file(source, source.with_stem(f"{repeat}-{index}"), threads=1, **control)
+            unmurk.enhance_file(source, source.with_stem(f"{repeat}-{index}"), threads=1, always=True, **control)
             row[index] = time.process_time() - start
     plain, *others = times[1:].min(axis=0)
     for (control, target), taken in zip(controls, others, strict=True):

@@ -77,7 +77,7 @@ class Particles:
             doubtful = odds > _HOPELESS
             odds[doubtful] += np.interp(_novelty(peaks[doubtful], brightness, before), (-1, 0, 1), _SWAYS)
         # The first half of the control fades the surest specks; all of it brings in those that are less sure.
-        shares = min(2 * amount, 1) * (0.5 + (odds - 1.5 * (1 - amount)) / 2).clip(0, 1)
+        shares = min(2 * amount, 1) ** 1.5 * (0.5 + (odds - 1.5 * (1 - amount)) / 2).clip(0, 1)
         return as_specks(peaks, shares)[shares > 0]
 
 

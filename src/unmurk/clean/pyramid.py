@@ -20,8 +20,8 @@ def new_pyramids(count: int, height: int, width: int) -> tuple[Floats, Floats]:
     length = (width // 32 + 1) * 32 + 16  # Whole cache lines, and never a power of two.
     rows = 2 * height + BANDS
     room = np.empty((count * rows + 4) * length, np.float32)
-    room = room[-room.ctypes.data % CACHE_LINE // room.itemsize :][: (count * rows + 3) * length].reshape(-1, length)
-    return room[3:].reshape(count, rows, length), room[:3]
+    lines = room[-room.ctypes.data % CACHE_LINE // room.itemsize :][: (count * rows + 3) * length].reshape(-1, length)
+    return lines[3:].reshape(count, rows, length), lines[:3]
 
 
 @inlined
