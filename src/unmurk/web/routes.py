@@ -151,9 +151,12 @@ async def add_look(request: Request, query: Annotated[Named, Query()], space: Sp
     await uploads.store(request.stream(), path)
     try:
         with known_as(path, name):
-            return {"key": space.looks.add(await asyncio.to_thread(Correction.load, path))}
+            look = await asyncio.to_thread(Correction.load, path)
     finally:
         path.unlink()
+    if isinstance(look, Look) and look.optics is not None:
+        raise UnmurkError(f"{name} needs each photo's distance, which only the unmurk command can take")
+    return {"key": space.looks.add(look)}
 
 
 @router.get("/look.{kind}")
