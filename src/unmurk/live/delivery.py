@@ -51,12 +51,16 @@ class Delivery:
             for outlet in self._outlets:
                 stack.enter_context(outlet)
             self._pages = [stack.enter_context(Page(each, self._controls, self._screen)) for each in self._served]
-            stack.callback(lambda: self._renditions and self._renditions.finish())
+            stack.callback(self._finish)
             self._opened = stack.pop_all()
         return self
 
     def __exit__(self, *_: object) -> None:
         self._opened.close()
+
+    def _finish(self) -> None:
+        if self._renditions:
+            self._renditions.finish()
 
     def announce(self, say: Callable[[str], None]) -> None:
         """Say how each destination is watched."""

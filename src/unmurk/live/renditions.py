@@ -152,8 +152,9 @@ class Renditions:
         return _encode(self._first, shown, self.layout, must_copy=self._first.alters_frames)
 
     def finish(self) -> None:
-        for each in (self._first, *self._others):
-            each.finish()
+        self._first.finish()
+        for other in self._others:
+            other.finish()
 
 
 def _encode(rendition: Rendition, shown: Shown, layout: Layout, must_copy: bool) -> bool:
