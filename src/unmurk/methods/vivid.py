@@ -8,7 +8,8 @@ from unmurk.correction.adjusting import adjust
 from unmurk.image import Image
 from unmurk.methods.predicted import Predicted
 
-VIVID = Adjustments(contrast=0.2, highlights=-0.2, shadows=0.15, saturation=0.25, clarity=0.3)
+# The exposure and highlights make room for the rest, which would blow out bright water.
+VIVID = Adjustments(exposure=-0.15, contrast=0.3, highlights=-0.3, shadows=0.4, saturation=0.2, clarity=0.35)
 
 
 class Vivid(Predicted):
