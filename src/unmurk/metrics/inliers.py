@@ -36,8 +36,8 @@ def features(image: Image) -> Features:
     if min(grey.shape) <= 2 * _MARGIN:
         return Features(np.zeros(0, complex), np.zeros((0, len(_PATCH)), np.float32))
     rows, columns = _corners(grey)
-    down, across = np.gradient(blurred(grey, gaussian(25, 4.5)))
-    places, turns = columns + 1j * rows, np.exp(1j * np.arctan2(down[rows, columns], across[rows, columns]))
+    down, across = np.array(np.gradient(blurred(grey, gaussian(25, 4.5))))[:, rows, columns]
+    places, turns = columns + 1j * rows, np.exp(1j * np.arctan2(down, across))
     spots = places[:, None] + turns[:, None] * _PATCH
     patches = blurred(grey, gaussian(9, 1.5))[np.rint(spots.imag).astype(int), np.rint(spots.real).astype(int)]
     patches -= patches.sum(axis=1, keepdims=True) / len(_PATCH)
