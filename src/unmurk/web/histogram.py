@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from unmurk.image import Image, from_float, to_float
+from unmurk.image import Image, Mask, from_float, to_float
 from unmurk.media.photo import Photo
 from unmurk.pipeline.light import as_ordinary, storable
-from unmurk.scene.value import Mask, Scene
+from unmurk.scene.value import Scene
 
 _BINS, _SAMPLED_SIDE = 64, 200
 _WHITE, _BLACK = 254, 1
