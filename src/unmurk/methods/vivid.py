@@ -9,7 +9,7 @@ from unmurk.image import Image
 from unmurk.methods.predicted import Predicted
 
 # The exposure and highlights make room for the rest, which would blow out bright water.
-VIVID = Adjustments(exposure=-0.15, contrast=0.3, highlights=-0.3, shadows=0.4, saturation=0.2, clarity=0.35)
+VIVID = Adjustments(exposure=-0.15, contrast=0.2, highlights=-0.3, shadows=0.45, saturation=0.2, clarity=0.3)
 
 
 class Vivid(Predicted):
