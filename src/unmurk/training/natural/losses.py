@@ -38,9 +38,9 @@ def correction_losses(corrections: Corrections, batch: Batch, settings: NaturalS
         error = ((result - goal).square().mean((1, 2, 3)) / 1e-3).log1p()
         return error + settings.structure * (1 - 0.7 * simulated) * (1 - ssim_of_windows(result, goal).mean((1, 2)))
 
-    weight = 1.2 * paired + simulated + 0.4 * batch["well_lit"] + 0.2 * batch["land"]
+    weight = 1.3 * paired + simulated + 0.4 * batch["well_lit"] + 0.2 * batch["land"]
     harm = penalties.false_colour(raw, result) + penalties.lost_tones(raw, level, result, corrections["roll_off"])
-    harm = harm + penalties.uneven_colour(corrections) + 0.4 * penalties.bleached_reds(raw, result)
+    harm = harm + penalties.uneven_colour(corrections) + 0.6 * penalties.bleached_reds(raw, result)
     harm = harm + 8 * real * penalties.blotches(raw, result, batch["positions"])
     losses = {
         "target": weight * distance(cleared(target, paired)),
@@ -51,23 +51,26 @@ def correction_losses(corrections: Corrections, batch: Batch, settings: NaturalS
             (1, 2, 3)
         ),
     }
-    if settings.water:
-        losses["water"] = 25 * settings.water * real * penalties.unclear_water(raw, result, hue, water)
-    if settings.neutral:
-        losses["cast"] = settings.neutral * unpaired * penalties.cast_left(raw, result, water)
-    if settings.lively:
-        losses["dullness"] = settings.lively * unpaired * penalties.dullness(raw, result, water)
-        losses["faded"] = settings.lively * (paired + 0.6 * simulated) * penalties.faded(result, target)
+    stretched = affine(levels[..., :3], levels[..., 3], raw).clamp(0, 1)
+    anchor = settings.anchor * _is_enough(stretched, raw)
     if settings.anchor:
         # Which look a reference has is partly chance. Counting the levels stretch as a second reference says so,
         # where the network would otherwise learn each pair's luck by heart.
-        stretched = affine(levels[..., :3], levels[..., 3], raw).clamp(0, 1)
-        enough = ((luma(stretched).std((1, 2, 3)) - 0.15) / 0.06).clamp(0, 1)
-        bright = ((stretched.mean((1, 2, 3)) - 0.2) / 0.12).clamp(0, 1)
-        _, green, blue = raw.mean((2, 3)).unbind(1)
-        enough = enough * ((blue / (green + 0.01) - 0.6) / 0.2).clamp(0, 1)  # It leaves yellow water yellow.
-        losses["levels"] = settings.anchor * real * enough * bright * distance(cleared(stretched, real))
+        losses["levels"] = anchor * real * distance(cleared(stretched, real))
+    if settings.water:
+        losses["water"] = 45 * settings.water * real * penalties.unclear_water(raw, result, hue, water)
+    if settings.neutral:
+        losses["cast"] = settings.neutral * unpaired * (1 - 0.5 * anchor) * penalties.cast_left(raw, result, water)
+    if settings.lively:
+        losses["dullness"] = settings.lively * unpaired * (1 - anchor) * penalties.dullness(raw, result, water)
+        losses["faded"] = settings.lively * (paired + 0.5 * simulated) * penalties.faded(result, target)
     return {name: each.mean() for name, each in losses.items()}
+
+
+def _is_enough(stretched: Tensor, raw: Tensor) -> Tensor:
+    """From 1 down to 0 where the levels stretch leaves a picture flat, dark or yellow."""
+    contrast, brightness = (luma(stretched).std((1, 2, 3)) - 0.15) / 0.06, (stretched.mean((1, 2, 3)) - 0.2) / 0.12
+    return contrast.clamp(0, 1) * brightness.clamp(0, 1) * (1 - penalties.yellowness(raw))
 
 
 def _chromaticity(pictures: Tensor) -> Tensor:

@@ -23,12 +23,13 @@ def false_colour(raw: Tensor, result: Tensor) -> Tensor:
     mauve = _ramp(green - red, -0.03, 0.03) * (torch.minimum(new_red, new_blue) - new_green + 0.003).relu()
     violet = _ramp(green - blue, 0, 0.06) * (new_blue - 1.25 * torch.maximum(new_red, new_green) - 0.02).relu()
     # What a lamp has lit to a pale grey has its colour already.
-    lit = _ramp(torch.minimum(red, blue), 0.45, 0.6) * _ramp((green - red).abs(), 0.15, 0.06)
-    pink = _mean_where(lit, (new_red - new_green - (red - green).relu() - 0.02).relu(), 0.1)
-    in_yellow = _ramp(blue.mean(1) / (green.mean(1) + 0.01), 0.85, 0.65)[:, None]
+    warmed = (new_red - new_green - (red - green).relu() - 0.01).relu()
+    warmed = warmed + 0.5 * (new_green - new_blue - (green - blue).relu() - 0.05).relu()
+    pink = _mean_where(_lit(raw), warmed, 0.05)
+    in_yellow = yellowness(raw)[:, None]
     yellow = in_yellow * _ramp(raw[:, 1].std(2), 0.02, 0.008) * (0.75 * new_green - new_blue).relu()
     violet = violet + in_yellow * (new_blue - 1.1 * new_green - 0.01).relu()
-    return (4 * invented + 8 * mauve + 3 * violet + 3 * yellow).mean(1) + 2 * pink
+    return (4 * invented + 8 * mauve + 3 * violet + 3 * yellow).mean(1) + 4 * pink
 
 
 def lost_tones(raw: Tensor, level: Tensor, result: Tensor, roll_off: Tensor) -> Tensor:
@@ -48,8 +49,8 @@ def bleached_reds(raw: Tensor, result: Tensor) -> Tensor:
     stands_out = before - before.median(1, keepdim=True).values
     # A grey thing stands out from blue water too, so the red that it has of its own sets a limit.
     wanted = torch.minimum(0.9 * stands_out, before + 0.25).clamp(max=1)
-    red = _ramp(stands_out, 0.12, 0.3) * _ramp(before, -0.03, 0.12) * _ramp(raw[:, 0].mean(2), 0.1, 0.2)
-    return _mean_where(red, (wanted - after).relu(), 0.03)
+    red = _ramp(stands_out, 0.12, 0.3) * _ramp(before, -0.02, 0.12) * _ramp(raw[:, 0].mean(2), 0.1, 0.2)
+    return _mean_where(red * (1 - _lit(raw)), (wanted - after).relu(), 0.03)
 
 
 def uneven_colour(corrections: Corrections) -> Tensor:
@@ -78,8 +79,8 @@ def cleared(pictures: Tensor, hue: Tensor) -> Tensor:
     """As open water of about that `hue`, no redder and no less blue, at the same brightness."""
     brightness = luma(pictures)
     red, _, blue = pictures.split(1, 1)
-    red = torch.minimum(red, brightness * (hue[:, :1] + 0.15))
-    blue = torch.maximum(blue, (0.88 * brightness * hue[:, 2:]).clamp(max=1))
+    red = torch.minimum(red, brightness * (hue[:, :1] + 0.1))
+    blue = torch.maximum(blue, (0.92 * brightness * hue[:, 2:]).clamp(max=1))
     without_green = torch.cat([red, torch.zeros_like(red), blue], 1)
     return torch.cat([red, (brightness - luma(without_green)) / float(LUMA[1]), blue], 1).clamp(0, 1)
 
@@ -113,8 +114,19 @@ def cast_left(raw: Tensor, result: Tensor, water: Tensor) -> Tensor:
     before, after = ((subject * each).mean((2, 3)) / (subject.mean((2, 3)) + 1e-3) + 0.02 for each in (raw, result))
     red, blue = (after[:, ::2] / after[:, 1:2]).log().unbind(1)
     warmest = (before[:, 0] / before[:, 1]).log().clamp(min=0.12)
-    casts = (-0.1 - red).relu() + (blue - 0.07).relu() + (-0.25 - blue - red.detach().relu()).relu()
+    casts = (-0.1 - red).relu() + (blue - 0.07).relu() + yellowness(raw) * (-0.25 - blue).relu()
     return (casts + (red - warmest).relu()) * _ramp(subject.mean((1, 2, 3)), 0.05, 0.5)
+
+
+def yellowness(raw: Tensor) -> Tensor:
+    """1 in yellow water, where nearly everything lacks blue, and 0 where only some things do."""
+    _, green, blue = raw.mean(3).unbind(1)
+    return _ramp(((blue + 0.01) / (green + 0.01)).quantile(0.8, 1), 0.92, 0.72)
+
+
+def _lit(raw: Tensor) -> Tensor:
+    red, green, blue = raw.mean(3).unbind(1)
+    return _ramp(torch.minimum(red, blue), 0.42, 0.58) * _ramp((green - red).abs(), 0.15, 0.06)
 
 
 def _redness(colours: Tensor) -> Tensor:

@@ -14,7 +14,7 @@ from unmurk.methods.predicted import network_inputs
 from unmurk.render.shrink import surround, thumbnail
 from unmurk.training.data import Pictures, reference_of
 from unmurk.training.natural.settings import NaturalSettings
-from unmurk.training.natural.variations import recolouring, staged
+from unmurk.training.natural.variations import recolouring, staged, with_red_thing
 from unmurk.training.natural.views import WINDOW, WINDOWS, View
 from unmurk.training.recipe import Recipe, Sample
 from unmurk.water import Dive, clear_hue
@@ -104,6 +104,9 @@ class Samples:
 
     def _real(self, kind: str, view: View, path: Path, rng: np.random.Generator, jitter: float) -> Sample:
         picture = (self.large if kind == "paired" else self.small)[path]
+        # Brightening a dark picture is what bleaches red things, and few of those have any.
+        if kind == "unpaired" and path not in self.masks and picture[::8, ::8].mean() < 200 * rng.random() ** 2:
+            picture = with_red_thing(rng, picture)
         crop, square = view.cropped(picture), view.square(picture, self.side)
         if kind != "paired":
             view = view.seeking_red(square)

@@ -1,14 +1,16 @@
-"""Ways to make more of few pictures. All take and give H x W x 3 floats in 0..1."""
+"""Ways to make more of few pictures. Pictures are H x W x 3 floats in 0..1, unless a function says otherwise."""
 
 from collections.abc import Callable
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from unmurk.image import LUMA, Floats
+from unmurk.image import LUMA, Floats, Image, from_float, to_float
 from unmurk.water.camera import mixed
 from unmurk.water.dive import smooth_noise
 
 _SAND = np.array([1.08, 1.0, 0.84])
+_RED = (0.9, 0.1, 0.1)
 _YELLOW = np.array([1.25, 1.0, 0.3])
 
 
@@ -48,17 +50,22 @@ def staged(rng: np.random.Generator, picture: Floats, *, plain: bool) -> Floats:
     if plain:
         scene += rng.uniform(0, 0.85) * ((0.55 * _SAND).astype(np.float32) - scene)
     if rng.random() < 0.35:
-        _scatter_things(rng, scene)
+        for _ in range(rng.integers(1, 9)):
+            colours = _RED, (0.95, 0.45, 0.1), (0.95, 0.85, 0.15), (0.95, 0.95, 0.95), rng.random(3)
+            _add_thing(rng, scene, colours[rng.integers(len(colours))])
     return scene
 
 
-def _scatter_things(rng: np.random.Generator, scene: Floats) -> None:
-    """Small things of strong colour or plain white, like sea stars, laser dots and divers' gear."""
-    for _ in range(rng.integers(1, 9)):
-        height, width = rng.integers(4, len(scene) // 5, 2)
-        top, left = rng.integers(np.subtract(scene.shape[:2], (height, width)))
-        colours = (0.9, 0.1, 0.1), (0.95, 0.45, 0.1), (0.95, 0.85, 0.15), (0.95, 0.95, 0.95), rng.random(3)
-        colour = (colours[rng.integers(len(colours))] * rng.uniform(0.8, 1, 3)).astype(np.float32)
-        patch = scene[top : top + height, left : left + width]
-        inside = smooth_noise(rng, height, width, 3) > -0.5
-        patch[inside] = colour * (0.75 + 0.25 * patch[inside][:, 1:2])
+def with_red_thing(rng: np.random.Generator, picture: Image) -> Image:
+    """A copy of a uint8 picture, with something red or orange close to the lamp."""
+    scene = to_float(picture)
+    _add_thing(rng, scene, np.add(_RED, rng.random() * np.array([-0.1, 0.35, 0.2])))
+    return from_float(scene, picture.dtype)
+
+
+def _add_thing(rng: np.random.Generator, scene: Floats, colour: ArrayLike) -> None:
+    """A small thing of one colour, like a sea star, a laser's dot or a diver's gear."""
+    height, width = rng.integers(4, len(scene) // 5, 2)
+    top, left = rng.integers(np.subtract(scene.shape[:2], (height, width)))
+    patch, inside = scene[top : top + height, left : left + width], smooth_noise(rng, height, width, 3) > -0.5
+    patch[inside] = rng.uniform(0.8, 1, 3) * colour * (0.75 + 0.25 * patch[inside][:, 1:2])
