@@ -10,7 +10,7 @@ from unmurk.media.pairs import find_pairs
 from unmurk.training import loop
 from unmurk.training.checkpoint import read_tensors
 from unmurk.training.export import read_weights
-from unmurk.training.natural import penalties
+from unmurk.training.natural import aims
 from unmurk.training.natural.samples import KINDS, Samples
 from unmurk.training.natural.settings import NaturalSettings
 
@@ -72,7 +72,7 @@ def test_without_land_photos_fine_tuning_leaves_the_gate_alone(pairs, tmp_path, 
 def test_clearing_water_keeps_its_brightness_and_leaves_clear_water_alone():
     hue = torch.tensor([0.3, 1.17, 1.95])[None, :, None, None]
     grey, blue = torch.full((1, 3, 1, 1), 0.4), torch.tensor([0.02, 0.3, 0.7])[None, :, None, None]
-    cleared = penalties.cleared(grey, hue)
+    cleared = aims.cleared(grey, hue)
     assert cleared[0, 0] < cleared[0, 1] < cleared[0, 2]
-    assert penalties.luma(cleared).item() == pytest.approx(0.4)
-    torch.testing.assert_close(penalties.cleared(blue, hue), blue)
+    assert aims.luma(cleared).item() == pytest.approx(0.4)
+    torch.testing.assert_close(aims.cleared(blue, hue), blue)

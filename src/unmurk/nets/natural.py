@@ -142,6 +142,7 @@ class NaturalNet(nn.Module):
 
         need = self.recogniser.need(known, colours.statistics) if self.recogniser else self.need_head(summary)
         maps = torch.cat([self.local_head(local), self.water_maps(local)], 1).float()
+        # Half precision is too coarse for colours.
         with torch.autocast(maps.device.type, enabled=False) if self.training else nullcontext():
             corrections, pivot = self._global_part(summary.float(), colours, quantiles, levels)
             return corrections | self._maps(maps, colours, pivot), need[:, 0].float()

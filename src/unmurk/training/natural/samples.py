@@ -14,7 +14,7 @@ from unmurk.methods.predicted import network_inputs
 from unmurk.render.shrink import surround, thumbnail
 from unmurk.training.data import Pictures, reference_of
 from unmurk.training.natural.settings import NaturalSettings
-from unmurk.training.natural.variations import recolouring, staged, with_red_thing
+from unmurk.training.natural.variations import recolouring, staged, through_red_filter, with_red_thing
 from unmurk.training.natural.views import WINDOW, WINDOWS, View
 from unmurk.training.recipe import Recipe, Sample
 from unmurk.water import Dive, clear_hue
@@ -111,10 +111,12 @@ class Samples:
         if kind != "paired":
             view = view.seeking_red(square)
         raw = view.windows(crop)
-        if jitter:
-            recolour = recolouring(rng, square, jitter)
+        target = _planes(raw)
+        filtered = rng.random() < {"paired": 1.2 * jitter, "well_lit": 0.25}.get(kind, 0)
+        if filtered or jitter:
+            recolour = through_red_filter(rng, square) if filtered else recolouring(rng, square, jitter)
             square, raw = recolour(square), recolour(raw)
-        sample = self._sample(kind, square, raw, view.positions(crop))
+        sample = self._sample(kind, square, raw, view.positions(crop)) | {"target": target}
         if path in self.masks:
             sample["water"] = view.windows(view.cropped(self.small[self.masks[path]]))[None, ..., 0]
         return sample

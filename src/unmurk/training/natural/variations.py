@@ -33,6 +33,14 @@ def recolouring(rng: np.random.Generator, picture: Floats, amount: float) -> Cal
     return lambda pixels: (mixed(matrix, pixels) + bias.astype(np.float32)).clip(0, 1)
 
 
+def through_red_filter(rng: np.random.Generator, picture: Floats) -> Callable[[Floats], Floats]:
+    """As `recolouring`, for a red filter or an underwater mode that is too strong for the water."""
+    mean = picture[::8, ::8].mean((0, 1)) + 0.02
+    gains = ((mean[1] / mean) ** rng.uniform(0.5, 1)).clip(0.5, 2) * np.array([1.45, 1, 1.08]) ** rng.uniform(0.4, 1.2)
+    gains = (gains / gains.max() * rng.uniform(0.8, 1.2)).astype(np.float32)
+    return lambda pixels: (pixels * gains).clip(0, 1)
+
+
 def staged(rng: np.random.Generator, picture: Floats, *, plain: bool) -> Floats:
     """A clear picture as a scene for simulated water: well exposed, nearly neutral, and bare sand or mud if `plain`."""
     sampled = picture[::4, ::4].reshape(-1, 3)
@@ -68,4 +76,4 @@ def _add_thing(rng: np.random.Generator, scene: Floats, colour: ArrayLike) -> No
     height, width = rng.integers(4, len(scene) // 5, 2)
     top, left = rng.integers(np.subtract(scene.shape[:2], (height, width)))
     patch, inside = scene[top : top + height, left : left + width], smooth_noise(rng, height, width, 3) > -0.5
-    patch[inside] = rng.uniform(0.8, 1, 3) * colour * (0.75 + 0.25 * patch[inside][:, 1:2])
+    patch[inside] = rng.uniform(0.8, 1, 3) * np.asarray(colour) * (0.75 + 0.25 * patch[inside][:, 1:2])

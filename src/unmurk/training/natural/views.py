@@ -22,10 +22,10 @@ _DOWN, _ACROSS = np.divmod(np.arange(WINDOW**2), WINDOW)
 class View:
     """A crop, perhaps mirrored, and the windows within it. All are shares of the picture, so it fits any size."""
 
-    start: Floats
-    extent: Floats
+    start: Image
+    extent: Image
     mirrored: bool
-    corners: Floats
+    corners: Image
 
     @classmethod
     def random(cls, rng: np.random.Generator, *, close: float = 0.1) -> Self:
