@@ -18,7 +18,8 @@ import unmurk
 from unmurk import metrics
 from unmurk.evaluation.protocol import resized
 from unmurk.media.pairs import find_pairs
-from unmurk.metrics.chart import chart_error
+from unmurk.metrics.chart import COLORCHECKER, patch_colours
+from unmurk.metrics.ciede2000 import ciede2000, to_lab
 from unmurk.metrics.harm import harms
 from unmurk.pipeline.light import read_rgb8
 
@@ -39,6 +40,7 @@ HELD_OUT = {
     ),
     "land": ("coco", "cocotiny", "sunhays", "urban"),
 }
+UNDER_FINGERS = [18, 23]  # The white and black patches of Color-Check7.
 UNUSED = ("lsui",)  # Kept for measuring fine-tuning.
 
 
@@ -88,8 +90,11 @@ def measure(method, wild, land, test):
     held = [enhancer.analyse(picture).strength < 0.5 for picture in wild + c60 if has_cast(picture)]
     report(f"{method}: pictures with a cast held back", share(held), "at most 0.5%")
     charts = json.loads((data / "unpaired" / "colorcheck7-patches.json").read_text())
-    errors = [chart_error(enhancer(read_rgb8(data / "unpaired" / "colorcheck7" / n)), at) for n, at in charts.items()]
-    report(f"{method}: chart error", f"{np.mean(errors):.1f}", "at most 9.5")
+    patches = [
+        patch_colours(enhancer(read_rgb8(data / "unpaired" / "colorcheck7" / n)), at) for n, at in charts.items()
+    ]
+    errors = np.delete(ciede2000(to_lab(patches), to_lab(COLORCHECKER)), UNDER_FINGERS, 1)
+    report(f"{method}: chart error", f"{errors.mean():.1f}", "at most 9.5")
     steps = ", ".join(f"{flicker(enhancer, clip):.2f}" for clip in sorted((data / "video").iterdir()))
     report(f"{method}: each clip's change between frames", steps)
     side = enhancer.card.input_size or 128

@@ -47,11 +47,11 @@ class Predicted(Enhancer):
         # The network is too small to gain from a second thread.
         self._session = open_session(model.content, replace(runtime, threads=1))
         self._inputs = check_inputs(self._session, "thumbnail", "quantiles", "levels")
+        self._side = model.card.input_size or THUMBNAIL_SIDE
         self._outputs = [output.name for output in self._session.get_outputs() if output.name in NEUTRAL]
 
     def analyse(self, image: Image) -> Correction:
         check_image(image)
-        side = self.card.input_size
-        inputs = network_inputs(shrink(image, side, side, self.runtime.threads))
+        inputs = network_inputs(shrink(image, self._side, self._side, self.runtime.threads))
         outputs = self._session.run(self._outputs, {name: inputs[name][None] for name in self._inputs})
         return first_correction(dict(zip(self._outputs, outputs, strict=True)))

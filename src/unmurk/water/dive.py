@@ -104,16 +104,18 @@ class Dive:
         return self.camera.develop(self.water.carry(self.camera.sensed(clear) * light, self.distance, glow))
 
     def ideal(self, clear: Floats, photograph: Floats) -> Floats:
-        """The clear scene, fading into clear water. A lamp's beam keeps some of its falloff, and night stays dark."""
+        """The clear scene, fading into clear water. Falloff and underexposure partly stay, and night stays dark."""
         openness = self.openness[..., None]
         if self.lamp:
             light = self._lighting()[0] @ LUMA
             light /= np.quantile(light[::4, ::4], 0.85) + np.float32(1e-6)
             clear = clear * (np.minimum(light, 1.1) ** (0.6 / GAMMA))[..., None]
+        dimness = min(1.0, self.camera.grey / 0.1) ** 0.2
+        clear = clear * float(dimness)
         if not openness.any():
             return clear.clip(0, 1)
         hue = clear_hue((photograph * openness).sum((0, 1)) / openness.sum())
-        brightening = max(1.0, 0.12 / self.camera.grey) ** 0.3 if self.daylight > 0.5 else 0.7
+        brightening = max(1.0, 0.12 / self.camera.grey) ** 0.2 if self.daylight > 0.5 else 0.7
         brightness = (photograph @ LUMA - float(self.camera.flare)) * float(0.92 * brightening)
         water = np.moveaxis(np.multiply.outer(hue, np.minimum(brightness, 1.05 / hue.max())), 0, -1)
         # Very bright water pales, rather than clip.

@@ -41,12 +41,12 @@ def dullness(raw: Tensor, result: Tensor, water: Tensor) -> Tensor:
     before, after, subject = luma(raw).flatten(1, 2), luma(result).flatten(1, 2), (1 - water).flatten(1)
     spread, share = before.std((1, 2)), subject.mean(1)
     gain = ((0.15 + 0.1 * share) / (spread + 0.01)).clamp(1, 4.5)
-    gain = torch.minimum(gain, 1.2 + 12 * before.mean((1, 2)))  # More would burn out what a lamp has lit.
+    gain = torch.minimum(gain, 1.2 + 8 * before.mean((1, 2)))  # More would burn out what a lamp has lit.
     flat = ((gain * spread).clamp(max=0.24) / (after.std((1, 2)) + 0.003)).log().relu()
     fine = [mean_where(subject, (each.var(2) + 1e-6).sqrt(), 0.01) + 0.001 for each in (before, after)]
     soft = (1.1 * gain * fine[0] / fine[1]).log().relu()
     lit = [mean_where(subject, each.mean(2), 0.01) + 0.02 for each in (before, after)]
-    dim = ((lit[0].sqrt() * 0.76).clamp(max=0.46) / lit[1]).log().relu()
+    dim = (torch.minimum(lit[0].sqrt() * 0.76, 1.8 * lit[0]).clamp(max=0.46) / lit[1]).log().relu()
     darkest = before.mean(2).topk(10, largest=False)
     allowed = torch.maximum(darkest.values * 0.75, (darkest.values * 1.6).clamp(max=0.12))
     milky = 6 * (after.mean(2).gather(1, darkest.indices) - allowed).relu().mean(1)

@@ -41,7 +41,10 @@ def lost_tones(raw: Tensor, level: Tensor, result: Tensor, roll_off: Tensor) -> 
     fogged = ramp(brightest, 0.12, 0.07) * (result.mean(1) - 1.8 * raw.mean(1) - 0.02).relu()
     pale = ramp(raw.amin(1), 0.5, 0.65) * ramp(raw.mean(1) - raw.mean((1, 2, 3))[:, None, None], 0.05, 0.2)
     greyed = pale * (0.95 * raw.mean(1) - result.mean(1)).relu()
-    return (8 * blown + 8 * crushed + 6 * fogged + 12 * greyed).mean((1, 2))
+    # The few bright things in a dark picture are its subject.
+    standing_out = ramp(brightest / (brightest.mean((1, 2), keepdim=True) + 0.02), 2, 3).flatten(1)
+    burnt = mean_where(standing_out, blown.flatten(1), 0.02)
+    return (8 * blown + 8 * crushed + 6 * fogged + 12 * greyed).mean((1, 2)) + 1.5 * burnt
 
 
 def bleached_reds(raw: Tensor, result: Tensor) -> Tensor:

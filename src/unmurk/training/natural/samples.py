@@ -14,7 +14,7 @@ from unmurk.methods.predicted import network_inputs
 from unmurk.render.shrink import surround, thumbnail
 from unmurk.training.data import Pictures, reference_of
 from unmurk.training.natural.settings import NaturalSettings
-from unmurk.training.natural.variations import recolouring, staged, through_red_filter, with_red_thing
+from unmurk.training.natural.variations import hold_up_panel, recolouring, staged, through_red_filter, with_red_thing
 from unmurk.training.natural.views import WINDOW, WINDOWS, View
 from unmurk.training.recipe import Recipe, Sample
 from unmurk.water import Dive, clear_hue
@@ -132,6 +132,8 @@ class Samples:
         clear = staged(rng, view.square(self.small[path], self.side), plain=plain)
         lamps = self.settings.lamp_lit * (2 if plain else 1)
         dive = Dive.random(rng, clear, open_water=0.25 if plain else 0.6, lamps=lamps)
+        if rng.random() < 0.3:
+            hold_up_panel(rng, clear, dive.distance)
         square = dive.photograph(clear)
         view = view.seeking_red(square)
         noise = rng.standard_normal((WINDOWS, WINDOW**2, 3), np.float32) * rng.uniform(0.001, 0.006)

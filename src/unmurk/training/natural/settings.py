@@ -43,7 +43,7 @@ class NaturalSettings(Settings):
     size: Size = setting("auto", "Which network; auto takes that of --start-from, or else natural's.")
     backbone_from: Literal["natural", "hub"] = setting("natural", "A new network's backbone: bundled, or downloaded.")
     batch: int = setting(24, "Pictures in each step, for each process.", least=1)
-    steps: int = setting(1200, "Training steps.", least=1)
+    steps: int = setting(900, "Training steps.", least=1)
     gate_steps: int = setting(0, "Further steps on telling water from land alone; they need --clear.")
     rate: float = setting(1e-3, "The peak learning rate.")
     weight_decay: float = setting(0.05, "AdamW's weight decay.")

@@ -64,6 +64,17 @@ def staged(rng: np.random.Generator, picture: Floats, *, plain: bool) -> Floats:
     return scene
 
 
+def hold_up_panel(rng: np.random.Generator, scene: Floats, distance: Floats) -> None:
+    """Draw a slate, a grey card or a card of coloured squares close to the camera: flat as it is, it is not water."""
+    rows, columns = rng.integers(2, 7, 2) if rng.random() < 0.35 else (1, 1)
+    colours = rng.uniform(0.15, 0.95, (rows, columns, 1)) + rng.normal(0, 0.2 if rows > 1 else 0.01, (rows, columns, 3))
+    cell = rng.integers(len(scene) // 6, 3 * len(scene) // 5, 2) // (rows, columns)
+    panel = colours.clip(0.05, 0.95).repeat(cell[0], 0).repeat(cell[1], 1)
+    top, left = rng.integers(np.subtract(scene.shape[:2], panel.shape[:2]))
+    place = np.s_[top : top + len(panel), left : left + panel.shape[1]]
+    scene[place], distance[place] = panel, np.quantile(distance[::4, ::4], 0.1)
+
+
 def with_red_thing(rng: np.random.Generator, picture: Image) -> Image:
     """A copy of a uint8 picture, with something red or orange close to the lamp."""
     scene = to_float(picture)
