@@ -32,7 +32,7 @@ def cast_left(raw: Tensor, result: Tensor, water: Tensor) -> Tensor:
     before, after = ((subject * each).mean((2, 3)) / (subject.mean((2, 3)) + 1e-3) + 0.02 for each in (raw, result))
     red, blue = (after[:, ::2] / after[:, 1:2]).log().unbind(1)
     warmest = (before[:, 0] / before[:, 1]).log().clamp(min=0.12)
-    casts = (-0.04 - red).relu() + (blue - 0.02).relu() + yellowness(raw) * (-0.25 - blue).relu()
+    casts = (-0.01 - red).relu() + (blue - 0.02).relu() + yellowness(raw) * (-0.25 - blue).relu()
     return (casts + (red - warmest).relu()) * ramp(subject.mean((1, 2, 3)), 0.05, 0.5)
 
 

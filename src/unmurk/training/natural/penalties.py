@@ -26,6 +26,8 @@ def false_colour(raw: Tensor, result: Tensor) -> Tensor:
     # What a lamp has lit to a pale grey has its colour already.
     warmed = (new_red - new_green - (red - green).relu() - 0.01).relu()
     warmed = warmed + 0.5 * (new_green - new_blue - (green - blue).relu() - 0.07).relu()
+    # Nor may it turn green, unless it is smooth, like pale haze.
+    warmed = warmed + ramp(raw[:, 1].std(2), 0.01, 0.02) * (new_green - new_red - (green - red).relu()).relu()
     pink = mean_where(lamp_lit(raw), warmed, 0.05)
     in_yellow = yellowness(raw)[:, None]
     yellow = in_yellow * ramp(raw[:, 1].std(2), 0.02, 0.008) * (0.75 * new_green - new_blue).relu()
@@ -48,13 +50,15 @@ def lost_tones(raw: Tensor, level: Tensor, result: Tensor, roll_off: Tensor) -> 
 
 
 def bleached_reds(raw: Tensor, result: Tensor) -> Tensor:
-    """Things that are redder than their surroundings, and come out less red than they are against them."""
+    """Things that are redder than their surroundings, and come out less red than they are against them, or pinker."""
     before, after = redness(raw.mean(3)), redness(result.mean(3))
     stands_out = before - before.median(1, keepdim=True).values
     # A grey thing stands out from blue water too, so the red that it has of its own sets a limit.
     wanted = torch.minimum(0.9 * stands_out, before + 0.25).clamp(max=1)
     red = ramp(stands_out, 0.12, 0.3) * ramp(before, -0.02, 0.12) * ramp(raw[:, 0].mean(2), 0.1, 0.2)
-    return mean_where(red * (1 - lamp_lit(raw)), (wanted - after).relu(), 0.03)
+    blue_before, blue_after = ((p[:, 2] - p[:, 1]).mean(2) / (p[:, 0].mean(2) + 0.05) for p in (raw, result))
+    pinker = (blue_after - blue_before.clamp(min=-0.08)).relu()
+    return mean_where(red * (1 - lamp_lit(raw)), (wanted - after).relu() + pinker, 0.03)
 
 
 def uneven_colour(corrections: Corrections) -> Tensor:

@@ -102,9 +102,7 @@ class NaturalRecipe(Recipe[NaturalSettings]):
     def _gate_loss(self, need: Tensor, land: Tensor) -> Tensor:
         """Land and water count alike, however few of a batch are land."""
         weights = torch.lerp(1 / (1.1 - land.mean()), 1 / (0.1 + land.mean()), land)
-        # Holding back a murky picture is the worse mistake, and a recogniser is sure enough to lean away from it.
-        leaning = 1.2 if self.network.recogniser else 0
-        return functional.binary_cross_entropy_with_logits(need - leaning, 1 - land, weights)
+        return functional.binary_cross_entropy_with_logits(need, 1 - land, weights)
 
     def compare(self, corrections: Corrections, batch: Batch) -> Losses:
         return correction_losses(corrections, batch, self.settings)

@@ -14,7 +14,14 @@ from unmurk.methods.predicted import network_inputs
 from unmurk.render.shrink import surround, thumbnail
 from unmurk.training.data import Pictures, reference_of
 from unmurk.training.natural.settings import NaturalSettings
-from unmurk.training.natural.variations import hold_up_panel, recolouring, staged, through_red_filter, with_red_thing
+from unmurk.training.natural.variations import (
+    hold_up_panel,
+    recolouring,
+    staged,
+    through_red_filter,
+    with_red_thing,
+    with_slate,
+)
 from unmurk.training.natural.views import WINDOW, WINDOWS, View
 from unmurk.training.recipe import Recipe, Sample
 from unmurk.water import Dive, clear_hue
@@ -104,21 +111,27 @@ class Samples:
 
     def _real(self, kind: str, view: View, path: Path, rng: np.random.Generator, jitter: float) -> Sample:
         picture = (self.large if kind == "paired" else self.small)[path]
-        # Brightening a dark picture is what bleaches red things, and few of those have any.
-        if kind == "unpaired" and path not in self.masks and picture[::8, ::8].mean() < 200 * rng.random() ** 2:
-            picture = with_red_thing(rng, picture)
+        slate = None
+        if kind == "unpaired" and path not in self.masks:
+            # Brightening a dark picture is what bleaches red things, and few of those have any.
+            if picture[::8, ::8].mean() < 200 * rng.random() ** 2:
+                picture = with_red_thing(rng, picture)
+            if rng.random() < 0.25:
+                picture, slate = with_slate(rng, picture)
         crop, square = view.cropped(picture), view.square(picture, self.side)
         if kind != "paired":
             view = view.seeking_red(square)
         raw = view.windows(crop)
         target = _planes(raw)
-        filtered = rng.random() < {"paired": 1.2 * jitter, "well_lit": 0.25}.get(kind, 0)
+        filtered = rng.random() < {"paired": 1.2 * jitter, "well_lit": 0.12}.get(kind, 0)
         if filtered or jitter:
             recolour = through_red_filter(rng, square) if filtered else recolouring(rng, square, jitter)
             square, raw = recolour(square), recolour(raw)
         sample = self._sample(kind, square, raw, view.positions(crop)) | {"target": target}
         if path in self.masks:
             sample["water"] = view.windows(view.cropped(self.small[self.masks[path]]))[None, ..., 0]
+        if slate is not None:
+            sample["water"] += view.windows(view.cropped(slate))
         return sample
 
     def _simulated(self, rng: np.random.Generator) -> Sample:

@@ -70,9 +70,17 @@ def hold_up_panel(rng: np.random.Generator, scene: Floats, distance: Floats) -> 
     colours = rng.uniform(0.15, 0.95, (rows, columns, 1)) + rng.normal(0, 0.2 if rows > 1 else 0.01, (rows, columns, 3))
     cell = rng.integers(len(scene) // 6, 3 * len(scene) // 5, 2) // (rows, columns)
     panel = colours.clip(0.05, 0.95).repeat(cell[0], 0).repeat(cell[1], 1)
-    top, left = rng.integers(np.subtract(scene.shape[:2], panel.shape[:2]))
-    place = np.s_[top : top + len(panel), left : left + panel.shape[1]]
+    place = _somewhere(rng, scene, panel.shape[:2])
     scene[place], distance[place] = panel, np.quantile(distance[::4, ::4], 0.1)
+
+
+def with_slate(rng: np.random.Generator, picture: Image) -> tuple[Image, Image]:
+    """A copy of a real uint8 picture with a flat slate in the light of what it hides, and the slate's mask."""
+    place = _somewhere(rng, picture, rng.integers(len(picture) // 6, 3 * len(picture) // 5, 2))
+    picture, mask = picture.copy(), np.zeros(picture.shape[:2], np.uint8)
+    picture[place] = (picture[place].mean((0, 1)) * rng.uniform(0.8, 1.7) + rng.uniform(0, 25)).clip(0, 255)
+    mask[place] = 255
+    return picture, mask
 
 
 def with_red_thing(rng: np.random.Generator, picture: Image) -> Image:
@@ -82,9 +90,14 @@ def with_red_thing(rng: np.random.Generator, picture: Image) -> Image:
     return from_float(scene, picture.dtype)
 
 
+def _somewhere(rng: np.random.Generator, picture: Image, size: ArrayLike) -> tuple[slice, slice]:
+    top, left = corner = rng.integers(np.subtract(picture.shape[:2], size))
+    bottom, right = corner + np.asarray(size)
+    return np.s_[top:bottom, left:right]
+
+
 def _add_thing(rng: np.random.Generator, scene: Floats, colour: ArrayLike) -> None:
     """A small thing of one colour, like a sea star, a laser's dot or a diver's gear."""
     height, width = rng.integers(4, len(scene) // 5, 2)
-    top, left = rng.integers(np.subtract(scene.shape[:2], (height, width)))
-    patch, inside = scene[top : top + height, left : left + width], smooth_noise(rng, height, width, 3) > -0.5
+    patch, inside = scene[_somewhere(rng, scene, (height, width))], smooth_noise(rng, height, width, 3) > -0.5
     patch[inside] = rng.uniform(0.8, 1, 3) * np.asarray(colour) * (0.75 + 0.25 * patch[inside][:, 1:2])
