@@ -7,12 +7,14 @@ python benchmarks/quality.py --training-folders FOLDER    # the other sources, l
 import argparse
 import json
 import shutil
+import time
+import timeit
 from collections import Counter
 from pathlib import Path
 
 import av
 import numpy as np
-from measuring import data_folder, report, seconds
+from measuring import data_folder, report
 
 import unmurk
 from unmurk import metrics
@@ -83,7 +85,7 @@ def measure(method, wild, land, test):
     enhancer, data = unmurk.load(method, threads=1), data_folder()
     found = [harms(enhancer(picture), picture) for picture in wild]
     kinds = ", ".join(f"{count} {kind}" for kind, count in Counter(kind for each in found for kind in each).items())
-    report(f"{method}: harmed", f"{share([bool(each) for each in found])} {kinds}", "at most 1%")
+    report(f"{method}: harmed", share([bool(each) for each in found]), f"at most 1% ({kinds})")
     changed = [metrics.psnr(enhancer(photo), photo) < 35 for photo in land]
     report(f"{method}: land photos changed", share(changed), "at most 3%")
     c60 = [read_rgb8(pair.raw) for pair in find_pairs(data / "unpaired" / "c60").pairs]
@@ -99,7 +101,8 @@ def measure(method, wild, land, test):
     report(f"{method}: each clip's change between frames", steps)
     side = enhancer.card.input_size or 128
     copy = np.float32(resized(wild[0], side, side) / 255)
-    report(f"{method}: analysis", f"{1000 * seconds(lambda: enhancer.analyse(copy), 101):.1f} ms")
+    best = min(timeit.repeat(lambda: enhancer.analyse(copy), timer=time.process_time, number=10, repeat=20)) / 10
+    report(f"{method}: analysis, in CPU time", f"{1000 * best:.1f} ms")
     if test:
         scores = []
         for pair in find_pairs(data / "uieb" / "test").pairs:
