@@ -28,14 +28,10 @@ def test_the_network_and_its_exported_graph_predict_the_same(method, scene):
 @pytest.mark.parametrize("roll_off", [0, 0.2])
 def test_the_differentiable_renderer_computes_what_the_kernel_does(size, roll_off, scene):
     rng = np.random.default_rng(size)
-    parts = {
-        name: neutral
-        + rng.normal(
-            0, 0.5 if name == "water_test" else 0.1, (5, 7, neutral.shape[2]) if name in MAPS else neutral.shape
-        )
-        for name, neutral in NEUTRAL.items()
-        if neutral.ndim
-    }
+    shapes = {name: (5, 7, NEUTRAL[name].shape[2]) for name in MAPS}
+    shapes |= {name: NEUTRAL[name].shape for name in ("matrix", "bias", "curve", "water_matrix", "water_bias")}
+    parts = {name: NEUTRAL[name] + rng.normal(0, 0.1, shape) for name, shape in shapes.items()}
+    parts["water_test"] *= 5
     correction = unmurk.Correction(**parts, strength=0.9, roll_off=roll_off, keep_white=0.8)
     picture = to_float(scene(*size))
     picture[: size[0] // 3] = 1 - 0.2 * picture[: size[0] // 3]

@@ -1,4 +1,4 @@
-"""`Correction`'s formula in PyTorch, so that gradients pass through it."""
+"""`Correction`'s formula up to grading, in PyTorch, so that gradients pass through it."""
 
 import torch
 from torch import Tensor
@@ -8,7 +8,7 @@ from unmurk.correction.curves import TO_POLYNOMIAL
 from unmurk.image import LUMA
 
 Corrections = dict[str, Tensor]
-"""A batch of `unmurk.Correction`: its fields by name, behind a batch axis. `balance` may be left out."""
+"""A batch of `unmurk.Correction`: its fields by name, behind a batch axis. Those of grading are not read."""
 
 
 def render(corrections: Corrections, pictures: Tensor, surround: Tensor) -> Tensor:
@@ -43,10 +43,7 @@ def toned(corrections: Corrections, pixels: Tensor, level: Tensor) -> Tensor:
     *lower, curved = (corrections["curve"] @ pixels.new_tensor(TO_POLYNOMIAL))[..., None, None].unbind(2)
     for coefficient in reversed(lower):
         curved = torch.addcmul(coefficient, curved, level)
-    result = torch.lerp(pixels, curved.clamp(0, 1), _each(corrections["strength"]))
-    if "balance" in corrections:
-        result = torch.einsum("bij,bjhw->bihw", corrections["balance"], result).clamp(0, 1)
-    return result
+    return torch.lerp(pixels, curved.clamp(0, 1), _each(corrections["strength"]))
 
 
 def affine(matrix: Tensor, bias: Tensor, pixels: Tensor) -> Tensor:
