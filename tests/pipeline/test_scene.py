@@ -32,8 +32,7 @@ def disc(shape):
 
 def write_clip(path, frames):
     with av.open(path, "w") as container:
-        stream = container.add_stream("ffv1", 10)
-        stream.height, stream.width = frames[0].shape[:2]
+        stream = container.add_stream("ffv1", 10, width=frames[0].shape[1], height=len(frames[0]))
         for frame in [*map(av.VideoFrame.from_ndarray, frames), None]:
             container.mux(stream.encode(frame))
     return path

@@ -24,14 +24,15 @@ def _prefetch(_: Any, address: Any) -> Any:
         pointer, number = ir.PointerType(ir.IntType(8)), ir.IntType(32)
         kind = ir.FunctionType(ir.VoidType(), [pointer, number, number, number])
         function = builder.module.declare_intrinsic("llvm.prefetch", [pointer], kind)
-        builder.call(
-            function, [builder.inttoptr(arguments[0], pointer), number(0), number(2), number(1)]
-        )  # Data, to L2.
+        to_second_cache = number(0), number(2), number(1)
+        builder.call(function, [builder.inttoptr(arguments[0], pointer), *to_second_cache])
 
     return types.void(types.intp), generate
 
 
-overload(prefetch, jit_options={"forceinline": True}, strict=False)(lambda address: lambda address: _prefetch(address))
+@overload(prefetch, jit_options={"forceinline": True}, strict=False)
+def _prefetch_in_loops(address: Any) -> Any:
+    return lambda address: _prefetch(address)  # type: ignore[call-arg]
 
 
 def build(loop: Callable[..., Any], form: Any, callees: list[Callable[..., Any]]) -> Any:
