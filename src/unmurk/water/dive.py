@@ -52,7 +52,7 @@ class Lamp:
             np.exp(-np.square((axis - float(aim)) / float(self.spread)))
             for axis, aim in zip(_coordinates(height, width), self.aim, strict=True)
         )
-        return float(self.power) * down * across
+        return np.multiply(down, float(self.power) * across, dtype=np.float32)
 
 
 @dataclass(frozen=True, eq=False)
@@ -132,6 +132,6 @@ class Dive:
         beam = self.lamp.beam(height, width)
         nearest = np.quantile(self.distance[::4, ::4], 0.1) + np.float32(0.3)
         falloff = np.square(nearest / np.maximum(self.distance + 0.3, nearest))
-        crossed = self.water.transmission(self.distance) * np.float32(self.lamp.colour)
+        crossed = self.water.transmission(self.distance) * np.array(self.lamp.colour, np.float32)
         lamplight = crossed / crossed[..., 1].max().clip(1e-6) * (beam * falloff)[..., None]
         return lamplight + light, glow + float(self.lamp.backscatter) * beam

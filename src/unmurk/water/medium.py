@@ -27,7 +27,7 @@ _COMMONNESS = (0.26, 0.26, 0.24, 0.11, 0.13)
 # How far blue leads green in open water, and the colour that it should have then: from yellow water to deep blue.
 _BLUENESS = (-0.55, -0.15, 0.0, 0.2, 0.5, 0.8)
 _CLEAR = np.array([(0.7, 1, 0.8), (0.44, 1, 1.0), (0.28, 1, 1.25), (0.18, 1, 1.75), (0.15, 1, 2.8), (0.2, 1, 5)])
-_CLEAR_GREY = np.float32([0.78, 1, 1.1])
+_CLEAR_GREY = np.array([0.78, 1, 1.1], np.float32)
 
 
 @dataclass(frozen=True)
