@@ -76,8 +76,8 @@ def test_a_training_run_is_scored_by_its_model_unless_it_holds_outputs(pairs, tm
     run = tmp_path / "mine"
     shutil.copytree(pairs / "raw", run / "samples")
     shutil.copy(model_path("natural"), run / "model.onnx")
-    rows = evaluate(pairs, ["natural", run]).rows
-    assert rows["mine"].scores == rows["natural"].scores
+    rows = evaluate(pairs, [model_path("natural"), run]).rows  # As a file, which is not denoised unasked.
+    assert [row.scores for row in rows.values()] == [rows["mine"].scores] * 2
     shutil.copytree(pairs / "raw", run, dirs_exist_ok=True)
     rows = evaluate(pairs, ["none", run]).rows
     assert rows["mine/"].scores == rows["none"].scores

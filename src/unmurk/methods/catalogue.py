@@ -41,7 +41,7 @@ _RUNNERS = {
 CATALOGUE = {
     "natural": Entry("True-to-life colour in real time; the default", _RUNNERS["correction"], "natural.onnx"),
     "tiny": Entry("A smaller natural, for vehicles and small boards", _RUNNERS["correction"], "tiny.onnx"),
-    "vivid": Entry("Natural, with more contrast, colour and clarity", "vivid:Vivid", "natural.onnx"),
+    "vivid": Entry("Natural, with more colour and clarity", "vivid:Vivid", "natural.onnx"),
     "ccl-net": Entry("CCL-Net (Liu et al. 2024), exactly; slow on a CPU", _RUNNERS["ccl-net"], "ccl-net.onnx"),
     "ccl-net-fast": Entry("CCL-Net with its colour stage on a reduced copy", _RUNNERS["ccl-net-fast"], "ccl-net.onnx"),
     "uw-cvgan": Entry("A small UW-CVGAN (Pucci et al. 2023); made for packets", _RUNNERS["uw-cvgan"], "uw-cvgan.onnx"),

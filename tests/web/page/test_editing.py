@@ -159,7 +159,9 @@ def test_saving_a_look_locks_it_so_that_what_is_saved_is_on_show(page, photo, co
     assert np.abs(page.at_rest() - small(io.BytesIO(results[0])))[2:, 9:].mean() < 1
     page.press("d", Keys.SHIFT)
     archive = zipfile.ZipFile(io.BytesIO(page.saved("unmurk.zip")))
-    assert list(map(archive.read, archive.namelist())) == results
+    # Their statements of how they were made differ: a look and a slider, or a look that holds the slider.
+    for name, result in zip(archive.namelist(), results, strict=True):
+        assert np.array_equal(*(Image.open(io.BytesIO(content)) for content in (archive.read(name), result)))
     page.click("#save-cube")
     assert b"LUT_3D_SIZE" in page.saved("look.cube")
     page.undo()
