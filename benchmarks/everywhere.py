@@ -21,7 +21,6 @@ from floors import cores, recode
 from measuring import RECODE, UNMURK, data_folder, make_clip, make_folder, make_jpeg, photo, run, serving
 
 import unmurk
-from unmurk.methods.catalogue import CATALOGUE
 
 MATRIX = np.array([[1.4, -0.1, 0.0], [0.1, 0.9, 0.0], [0.0, 0.1, 0.8]], np.float32)
 THUMBNAIL, FULL_HD, UHD, LARGE = (160, 120), (1920, 1080), (3840, 2160), (6000, 4000)
@@ -227,9 +226,10 @@ def first_runs(folder, small, quick):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--quick", action="store_true", help="one method on small inputs, and the faster commands")
-    quick = parser.parse_args().quick
-    methods = ["natural"] if quick else [method for method in CATALOGUE if method not in ("none", "sea-thru")]
+    parser.add_argument("--quick", action="store_true", help="small inputs, and the faster commands")
+    parser.add_argument("methods", nargs="*", default=["natural", "tiny"], help="default: natural and tiny")
+    options = parser.parse_args()
+    quick, methods = options.quick, options.methods
     large, wide = SMALL_SIZES if quick else (LARGE, FULL_HD)
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)

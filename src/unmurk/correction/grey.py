@@ -24,7 +24,8 @@ def with_grey(correction: Correction, colour: Floats, image: Image | None) -> Co
     flat, weights = np.full((_SIDE, _SIDE, 3), colour, np.float32), np.ones((_SIDE, _SIDE), np.float32)
     if image is not None:
         weights = nearness(shrink(image, _SIDE, _SIDE, 1), colour)
-    correction = _never_water(correction, colour, weights)
+    cells = shrink_plane(weights, _SIDE, *correction.gain.shape[:2]).clip(0, 1)
+    correction = _one_tint(_never_water(correction, colour, cells), cells)
     # Exposure and tones come after the balance, and keep a grey grey. Dimmed, no colour is out of range.
     dimmed = replace(correction, exposure=0, tones=NEUTRAL["tones"] * np.float32(0.25))
     shown = weights.ravel() @ dimmed.apply(flat, threads=1, small=flat).reshape(-1, 3) / weights.sum() + 1e-5
@@ -34,10 +35,20 @@ def with_grey(correction: Correction, colour: Floats, image: Image | None) -> Co
     return correction.balanced(np.diag(gains) + np.outer(1 - gains * shown / luma, LUMA))
 
 
-def _never_water(correction: Correction, colour: Floats, weights: Floats) -> Correction:
+def _never_water(correction: Correction, colour: Floats, cells: Floats) -> Correction:
     """A plain grey card can look like open water. Raise the bar for water until it does not."""
     tests = np.maximum(correction.water_test @ np.append(colour, 1), 0)
-    cells = shrink_plane(weights, _SIDE, *tests.shape).clip(0)
     mean = np.average(tests, weights=cells)
     highest = mean + 2 * np.sqrt(np.average(np.square(tests - mean), weights=cells))
     return replace(correction, water_test=correction.water_test - np.array([0, 0, 0, highest], np.float32))
+
+
+def _one_tint(correction: Correction, cells: Floats) -> Correction:
+    """Where the colour fills the maps' cells, as on a card, have them tint it alike. Its shading stays."""
+
+    def evened(values: Floats) -> Floats:
+        tints = values - values.mean(axis=2, keepdims=True)
+        usual = np.average(tints.reshape(-1, 3), axis=0, weights=cells.ravel())
+        return (values + np.square(cells)[..., None] * (usual - tints)).astype(np.float32)
+
+    return replace(correction, gain=evened(correction.gain), offset=evened(correction.offset))
