@@ -36,7 +36,13 @@ def progress_bar(unit: str) -> Iterator[Callable[[float, float], None]]:
                 bar = stack.enter_context(_new_bar(unit))
             bar.update(bar.task_ids[0], completed=done, total=total)
             task = bar.tasks[0]
-            if bar.disable and task.percentage // 10 > logged and task.elapsed > 5 and task.time_remaining:
+            if (
+                bar.disable
+                and total >= 1
+                and task.percentage // 10 > logged
+                and task.elapsed > 5
+                and task.time_remaining
+            ):
                 logged = task.percentage // 10
                 print(f"{done:,.0f} of {total:,.0f} {unit}, about {task.time_remaining:,.0f} s left", file=sys.stderr)
 
