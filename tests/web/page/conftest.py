@@ -166,6 +166,8 @@ class Page:
         finger.pointer_action.move_to(self.reach(selector)).pointer_down()
         for _ in range(3 if across else 0):
             finger.pointer_action.move_by(across // 3, 0)
+        if across:  # Lifted at speed, it would be a fling, and the next tap would only stop that.
+            finger.pointer_action.pause(0.3)
         finger.pointer_action.pointer_up()
         finger.perform()
 
