@@ -7,9 +7,9 @@ from numpy.typing import NDArray
 
 from unmurk.image import Floats, Image
 from unmurk.planes import Planes
-from unmurk.render.compiled import compiled, inlined
-from unmurk.render.kernel import correct_tile
-from unmurk.render.tiles import BLUE, GREEN, RED, TILE, Program, clip, seek_row
+from unmurk.render.compiled import compiled
+from unmurk.render.kernel import correct_tile, store_rgb
+from unmurk.render.tiles import BLUE, GREEN, RED, TILE, Program, clip, mix, seek_row
 
 Window = tuple[int, int, int, int]
 """Top, left, height and width."""
@@ -45,11 +45,6 @@ def load(rows: Image, window: Window, to_axes: Matrix, inside: Image | None, pyr
         _paint_over(np.ascontiguousarray(known).view(np.uint8), pyramids)
 
 
-@inlined
-def _mix(row: tuple[np.float32, ...], first: np.float32, second: np.float32, third: np.float32) -> np.float32:
-    return row[0] * first + row[1] * second + row[2] * third
-
-
 @compiled
 def _load_plane(plane: Image, window: Window, scale: np.float32, level: Floats) -> None:
     top, left, height, width = window
@@ -72,9 +67,9 @@ def _load_rgb(rows: Image, window: Window, to_axes: Matrix, pyramids: Floats) ->
         for x in range(width):
             r, g, b = np.float32(pixels[3 * x]), np.float32(pixels[3 * x + 1]), np.float32(pixels[3 * x + 2])
             first[x], second[x], third[x] = (
-                _mix(to_axes[0], r, g, b),
-                _mix(to_axes[1], r, g, b),
-                _mix(to_axes[2], r, g, b),
+                mix(to_axes[0], r, g, b),
+                mix(to_axes[1], r, g, b),
+                mix(to_axes[2], r, g, b),
             )
 
 
@@ -138,17 +133,8 @@ def store_corrected(
                 pyramids[2, row, column:],
             )
             for x in range(count):
-                tile[RED + x] = clip(_mix(to_rgb[0], first[x], second[x], third[x]))
-                tile[GREEN + x] = clip(_mix(to_rgb[1], first[x], second[x], third[x]))
-                tile[BLUE + x] = clip(_mix(to_rgb[2], first[x], second[x], third[x]))
+                tile[RED + x] = clip(mix(to_rgb[0], first[x], second[x], third[x]))
+                tile[GREEN + x] = clip(mix(to_rgb[1], first[x], second[x], third[x]))
+                tile[BLUE + x] = clip(mix(to_rgb[2], first[x], second[x], third[x]))
             correct_tile(tile, program, between)
-            if white == 1:
-                for x in range(count):
-                    out[3 * x] = clip(tile[RED + x])
-                    out[3 * x + 1] = clip(tile[GREEN + x])
-                    out[3 * x + 2] = clip(tile[BLUE + x])
-            else:
-                for x in range(count):
-                    out[3 * x] = np.int32(tile[RED + x] * white + _HALF)
-                    out[3 * x + 1] = np.int32(tile[GREEN + x] * white + _HALF)
-                    out[3 * x + 2] = np.int32(tile[BLUE + x] * white + _HALF)
+            store_rgb(tile, count, out, white)

@@ -6,6 +6,7 @@ import numpy as np
 
 from unmurk.correction.curves import CONTROL_POINTS, STRAIGHT, basis
 from unmurk.correction.value import Correction
+from unmurk.filters import blurred
 from unmurk.image import LUMA, Floats, Image, nearest_indices, size_within
 from unmurk.render.shrink import surround, thumbnail
 
@@ -121,19 +122,12 @@ def _local_mean(planes: Floats) -> Floats:
 
 
 def _smooth(maps: Image) -> Floats:
-    return _binomial(maps.shape[1]) @ maps @ _binomial(maps.shape[2]).T
+    return blurred(maps, (0.25, 0.5, 0.25), repeat_edge=True)
 
 
 def _spread(maps: Floats) -> Floats:
     _, rows, columns = maps.shape
     return _bilinear(rows, rows * _SAMPLES) @ (maps @ _bilinear(columns, columns * _SAMPLES).T)
-
-
-@lru_cache(maxsize=8)
-def _binomial(size: int) -> Image:
-    """The matrix that blurs one axis by 1, 2, 1, repeating its ends."""
-    padded = np.pad(np.eye(size, dtype=np.float32), ((1, 1), (0, 0)), "edge")
-    return (padded[:-2] + 2 * padded[1:-1] + padded[2:]) / 4
 
 
 @lru_cache(maxsize=8)

@@ -21,6 +21,7 @@ from unmurk.render.tiles import (
     clip,
     luma_of,
     mapped,
+    mix,
     rolled,
 )
 
@@ -41,14 +42,14 @@ def grade_tile(tile: Floats, program: Program, down: np.float32) -> None:
     for x in range(TILE):
         r, g, b = tile[RED + x], tile[GREEN + x], tile[BLUE + x]
         water = clip(np.float32(1.6) * tile[WATER + x] - np.float32(0.4))  # Doubtful water counts as subject.
-        tile[RED + x] = r + water * _mixed(red, r, g, b)
-        tile[GREEN + x] = g + water * _mixed(green, r, g, b)
-        tile[BLUE + x] = b + water * _mixed(blue, r, g, b)
+        tile[RED + x] = r + water * mix(red, r, g, b)
+        tile[GREEN + x] = g + water * mix(green, r, g, b)
+        tile[BLUE + x] = b + water * mix(blue, r, g, b)
     red, green, blue = grade.balance
     last = np.float32(len(tones) - 1)
     for x in range(TILE):
         r, g, b = tile[RED + x], tile[GREEN + x], tile[BLUE + x]
-        r, g, b = _mixed(red, r, g, b), _mixed(green, r, g, b), _mixed(blue, r, g, b)
+        r, g, b = mix(red, r, g, b), mix(green, r, g, b), mix(blue, r, g, b)
         r, g, b = _exposed(r, grade.exposure), _exposed(g, grade.exposure), _exposed(b, grade.exposure)
         tile[RED + x], tile[GREEN + x], tile[BLUE + x] = r, g, b
         # The brightest channel counts, or a blown red would pass for a mid-tone.
@@ -76,11 +77,6 @@ def grade_tile(tile: Floats, program: Program, down: np.float32) -> None:
         tile[RED + x] = clip(grey + room * (r - luma))
         tile[GREEN + x] = clip(grey + room * (g - luma))
         tile[BLUE + x] = clip(grey + room * (b - luma))
-
-
-@inlined
-def _mixed(row: Numbers, red: np.float32, green: np.float32, blue: np.float32) -> np.float32:
-    return row[0] * red + row[1] * green + row[2] * blue
 
 
 @inlined

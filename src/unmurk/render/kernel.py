@@ -93,6 +93,21 @@ def _tone(c: Numbers, t: np.float32) -> np.float32:
     return clip(c[0] + t * (c[1] + t * (c[2] + t * (c[3] + t * (c[4] + t * c[5])))))
 
 
+@inlined
+def store_rgb(tile: Floats, count: int, out: Image, white: np.float32) -> None:
+    """Write a tile's first `count` pixels as interleaved RGB whose white is `white`."""
+    if white == 1:
+        for x in range(count):
+            out[3 * x] = clip(tile[RED + x])
+            out[3 * x + 1] = clip(tile[GREEN + x])
+            out[3 * x + 2] = clip(tile[BLUE + x])
+    else:
+        for x in range(count):
+            out[3 * x] = np.int32(tile[RED + x] * white + np.float32(0.5))
+            out[3 * x + 1] = np.int32(tile[GREEN + x] * white + np.float32(0.5))
+            out[3 * x + 2] = np.int32(tile[BLUE + x] * white + np.float32(0.5))
+
+
 def correct_rgb(image: Image, program: Program, threads: int | None) -> Image:
     """A corrected copy of an H x W x 3 picture."""
     source, white = as_rows(image), np.float32(peak(image.dtype))
@@ -139,14 +154,5 @@ def _correct_rows(
                     prefetch(np.int64(out.ctypes.data) + line)
                 down = np.float32(row)
                 correct_tile(tile, program, (first[0] + down * pace[0], first[1] + down * pace[1]))
-                if white == 1:
-                    for x in range(count):
-                        out[3 * x] = clip(tile[RED + x])
-                        out[3 * x + 1] = clip(tile[GREEN + x])
-                        out[3 * x + 2] = clip(tile[BLUE + x])
-                else:
-                    for x in range(count):
-                        out[3 * x] = np.int32(tile[RED + x] * white + np.float32(0.5))
-                        out[3 * x + 1] = np.int32(tile[GREEN + x] * white + np.float32(0.5))
-                        out[3 * x + 2] = np.int32(tile[BLUE + x] * white + np.float32(0.5))
+                store_rgb(tile, count, out, white)
         top += rows

@@ -109,6 +109,12 @@ def mapped(tile: Floats, plane: int, x: int, down: np.float32) -> np.float32:
 
 
 @inlined
+def mix(row: Numbers, first: np.float32, second: np.float32, third: np.float32) -> np.float32:
+    """One row of a 3 x 3 matrix."""
+    return row[0] * first + row[1] * second + row[2] * third
+
+
+@inlined
 def weigh(row: Numbers, first: np.float32, second: np.float32, third: np.float32) -> np.float32:
     """One row of an affine map: three weights, then the constant."""
     return row[3] + row[0] * first + row[1] * second + row[2] * third
